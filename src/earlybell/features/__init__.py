@@ -1,0 +1,1 @@
+"""Tables cut by `as_of` become one row of numbers for each student."""

@@ -1,0 +1,103 @@
+"""Missed and late work, days in hand, and marks."""
+
+import polars as pl
+
+from earlybell.features.enrolment import decay
+from earlybell.features.standing import centred_rank
+from earlybell.tables import ENROLMENT, Tables
+
+TASK = ["course", "task"]
+
+# Without a deadline, a task is owed from two days after two thirds of the class handed it in.
+QUORUM = 2 / 3
+GRACE = pl.duration(days=2)
+
+owed, done, score = pl.col("owed"), pl.col("done"), pl.col("score")
+
+
+def tasks(known: Tables, enrolled: pl.DataFrame) -> pl.LazyFrame:
+    """The submissions that count, each with whether it is `owed` and `done`.
+
+    Excused work does not count, nor does work not handed in that fell due before enrolment.
+    """
+    students = enrolled.lazy().select(*ENROLMENT, "row", "cutoff", "late_enrolment", "class_size")
+    first = pl.coalesce("first_submitted", "submitted")
+    # Each of these times records when something first happened, so later edits cannot move them.
+    handed_in = pl.when(pl.col("retracted").is_null()).then(first).otherwise("resubmitted")
+    work = (
+        known.submissions.lazy()
+        .filter(~pl.col("excused").fill_null(False))
+        .join(students, on=ENROLMENT)
+        .with_columns(handed_in=handed_in)
+        .with_columns(done=pl.col("handed_in").is_not_null() | (score > 0).fill_null(False))
+    )
+    never_yet = pl.col("cutoff") + GRACE
+    quorum = (
+        work.filter(pl.col("due").is_null())
+        .group_by(TASK)
+        .agg(
+            quorum=pl.col("handed_in").fill_null(never_yet).quantile(QUORUM, "higher") + GRACE,
+            marked=score.is_not_null().mean() >= 0.5,
+        )
+    )
+    assumed = pl.when("marked").then(pl.min_horizontal("quorum", "cutoff")).otherwise("quorum")
+    before_enrolment = (pl.col("deadline") < pl.col("late_enrolment")).fill_null(False)
+    return (
+        work.join(quorum, on=TASK, how="left")
+        .with_columns(deadline=pl.coalesce("due", assumed))
+        .filter(done | ~before_enrolment)
+        .with_columns(
+            owed=pl.col("deadline") <= pl.col("cutoff"),
+            score=pl.when(done).then(score),
+            in_hand=pl.when(~before_enrolment).then(_days("deadline", "handed_in")),
+        )
+        .with_columns(owed_done=pl.when(owed).then(done).mean().over(TASK))
+        # A task that nobody handed in was not collected here.
+        .filter(~owed | (pl.col("owed_done") > 0))
+    )
+
+
+def work(counted: pl.LazyFrame) -> pl.LazyFrame:
+    """One row for each student who has any task."""
+    # Even a task that carries no marks says something about the student.
+    importance = (pl.col("weight") / pl.col("weight").filter(owed).mean().over("course")).fill_nan(
+        None
+    ).fill_null(1) + 0.1
+    late = pl.when(pl.col("due").is_not_null() & owed).then(pl.col("in_hand") < 0)
+    fading = decay(_days("cutoff", "deadline").clip(0), 28)
+    rows = counted.with_columns(
+        importance=importance.clip(0, 10),
+        late=late,
+        hand_in_rank=centred_rank(pl.when(owed).then("in_hand"), TASK),
+        mark_rank=centred_rank(score, TASK),
+        mark_lead=score - score.mean().over(TASK),
+        mark_spread=score.std(ddof=0).over(TASK) + 5,
+        share_done=done.sum().over(TASK) / pl.col("class_size"),
+    ).with_columns(
+        stake=owed * pl.col("importance") * pl.col("owed_done").fill_null(0) ** 2 * fading,
+        mark_stake=pl.when(score.is_not_null()).then(pl.col("importance") * fading),
+        # Where most hand-ins are dated after the deadline, the date is not the student's doing.
+        late=pl.when(pl.col("late").mean().over(TASK) < 0.5).then("late"),
+    )
+    stake, mark_stake, lead = pl.col("stake"), pl.col("mark_stake"), pl.col("mark_lead")
+    return rows.group_by("row").agg(
+        tasks_owed=owed.sum(),
+        tasks_missed=(owed & ~done).sum(),
+        tasks_late=pl.col("late").sum(),
+        tasks_timed=pl.col("late").count(),
+        tasks_marked=score.count(),
+        missed_share=((stake * ~done).sum() / stake.sum()).fill_nan(None),
+        late_share=pl.col("late").mean(),
+        days_in_hand=pl.when(owed).then(pl.col("in_hand").clip(-14, 14)).mean(),
+        promptness=pl.col("hand_in_rank").mean(),
+        work_ahead=((done & ~owed) * pl.col("share_done")).sum(),
+        mean_mark=score.mean(),
+        mark_rank=((pl.col("mark_rank") * mark_stake).sum() / mark_stake.sum()).fill_nan(None),
+        mark_lead=((lead / pl.col("mark_spread") * mark_stake).sum() / mark_stake.sum()).fill_nan(
+            None
+        ),
+    )
+
+
+def _days(later: str, earlier: str) -> pl.Expr:
+    return (pl.col(later) - pl.col(earlier)).dt.total_seconds() / 86_400

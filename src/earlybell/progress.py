@@ -1,0 +1,27 @@
+"""Progress of long work, on standard error."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from rich.console import Console
+
+Step = TypeVar("Step")
+
+SECONDS_BETWEEN_LINES = 3
+
+
+def track(steps: Sequence[Step], doing: str) -> Iterator[Step]:
+    """Yield the steps, under a bar on a terminal and with an occasional plain line elsewhere."""
+    console = Console(stderr=True)
+    if console.is_terminal or console.is_jupyter:
+        from rich.progress import track as with_bar
+
+        yield from with_bar(steps, doing, console=console, transient=True)
+        return
+    last_line = time.monotonic()
+    for done, step in enumerate(steps, start=1):
+        yield step
+        if time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
+            console.out(f"{doing}: {done} of {len(steps)} ({done / len(steps):.0%})")
+            last_line = time.monotonic()

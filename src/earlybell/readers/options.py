@@ -1,0 +1,88 @@
+"""What the user can tell the readers where the files do not say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from os import PathLike
+from typing import TypedDict
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from earlybell.errors import InputError
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments that every public function takes for reading its input."""
+
+    column: Mapping[str, str] | Sequence[str] | str | None
+    fail: str | None
+    ignore: Sequence[str] | str | None
+    staff: Sequence[str] | str | None
+    start: date | str | None
+    timezone: str | None
+    date_order: str | None
+    recode: Mapping[str, str | None] | PathLike[str] | str | None
+
+
+@dataclass(frozen=True)
+class Options:
+    """`ReadOptions`, checked and in one form."""
+
+    column: dict[str, str] = field(default_factory=dict)
+    fail: str | None = None
+    ignore: list[str] = field(default_factory=list)
+    staff: list[str] = field(default_factory=list)
+    start: date | str | None = None
+    timezone: str | None = None
+    date_order: str | None = None
+    recode: Mapping[str, str | None] | PathLike[str] | str | None = None
+
+    @classmethod
+    def of(cls, given: ReadOptions) -> "Options":
+        if unknown := given.keys() - ReadOptions.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        return cls(
+            column=_column_map(given.get("column")),
+            fail=given.get("fail"),
+            ignore=as_list(given.get("ignore")),
+            staff=as_list(given.get("staff")),
+            start=given.get("start"),
+            timezone=_zone(given.get("timezone")),
+            date_order=_date_order(given.get("date_order")),
+            recode=given.get("recode"),
+        )
+
+
+def as_list(value: Sequence[str] | str | None) -> list[str]:
+    return [value] if isinstance(value, str) else list(value or [])
+
+
+def _column_map(given: Mapping[str, str] | Sequence[str] | str | None) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        return dict(given)
+    columns = {}
+    for pair in as_list(given):
+        ours, _, theirs = (part.strip() for part in pair.partition("="))
+        if not (ours and theirs):
+            raise InputError(
+                f"--column {pair} is not a pair. Give Earlybell's name for the column and then "
+                "yours, as in --column student=user."
+            )
+        columns[ours] = theirs
+    return columns
+
+
+def _zone(name: str | None) -> str | None:
+    try:
+        return name and ZoneInfo(name).key
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise InputError(
+            f"--timezone {name} is not a time zone. Use a name such as Europe/Madrid."
+        ) from error
+
+
+def _date_order(order: str | None) -> str | None:
+    if order is not None and order.lower() not in DATE_ORDERS:
+        raise InputError(f"--date-order {order} is not an order. Use dmy, mdy or ymd.")
+    return order and order.lower()

@@ -1,0 +1,163 @@
+"""Earlybell's own four tables, and any class list with names or e-mail addresses."""
+
+import polars as pl
+
+from earlybell.errors import InputError
+from earlybell.readers import values
+from earlybell.readers.options import Options
+from earlybell.readers.parts import Part, Parts
+from earlybell.readers.sheet import ROW, Sheet, key
+from earlybell.readers.times import read_times
+from earlybell.tables import FLAG, ID, NUMBER, SCHEMAS, TIME
+
+OTHER_SPELLINGS = {
+    "student": ["student id"],
+    "course": ["course id"],
+    "time": ["timestamp"],
+    "name": ["full name", "student name"],
+    "email": ["email address"],
+    "due": ["due date", "deadline"],
+}
+FAMILY_NAME = ["last name", "surname"]
+REQUIRED = {
+    "events": ["student", "time"],
+    "submissions": ["student", "task"],
+    "courses": ["start"],
+    "students": [],
+}
+HEADERS = [
+    *(name for schema in SCHEMAS.values() for name in schema),
+    *(name for names in OTHER_SPELLINGS.values() for name in names),
+    *("first name", *FAMILY_NAME),
+]
+HIGHEST_SCORE = 120  # leaves room for bonus marks
+STAFF_ROLE = r"(?i)teach|tutor|instructor|lecturer|manager|admin|staff|assistant|^ta$"
+
+
+def recognise(sheet: Sheet) -> str | None:
+    """Any column particular to a table marks it, so that a missing one is named, not overlooked."""
+
+    def has_any(*names: str) -> bool:
+        return any(sheet.find(*_spellings(name)) for name in names)
+
+    if has_any("results") or sheet.has("rank", "risk", "contact"):
+        return None
+    if has_any("task", "due", "submitted") and not has_any("time"):
+        return "submissions"
+    if has_any("time", "action", "item"):
+        return "events"
+    if has_any("student", "name", "email", "first name", "failed", "enrolled", "withdrawn"):
+        is_course_list = has_any("start") and not has_any("student", "email", "first name")
+        return "courses" if is_course_list else "students"
+    return "courses" if has_any("start", "course") else None
+
+
+def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
+    for sheet in sheets:
+        kind = sheet.account.role
+        table = _typed(sheet, kind, options)
+        if kind == "events":
+            parts.events.append(Part(_counted(sheet, table), sheet.account))
+        elif kind == "submissions":
+            parts.submissions.append(Part(_checked_work(sheet, table), sheet.account))
+        elif kind == "courses":
+            parts.courses.append(Part(table, sheet.account))
+        else:
+            parts.rosters.append(Part(_roster(sheet, table), sheet.account))
+
+
+def _spellings(name: str) -> list[str]:
+    return [name, *OTHER_SPELLINGS.get(name, [])]
+
+
+def _typed(sheet: Sheet, kind: str, options: Options) -> pl.DataFrame:
+    schema = SCHEMAS[kind]
+    for name in REQUIRED[kind]:
+        sheet.need(*_spellings(name))
+    found = {name: column for name in schema if (column := sheet.find(*_spellings(name)))}
+    times = {name: column for name, column in found.items() if schema[name] == TIME}
+    columns = read_times(sheet, times, options, is_log=kind == "events")
+    for name, column in found.items():
+        if schema[name] == ID:
+            required = name in ("course", "student", "task")
+            columns.append(values.ids(sheet, column, required).alias(name))
+        elif schema[name] == FLAG:
+            columns.append(values.flags(sheet, column).alias(name))
+        elif schema[name] in (NUMBER, pl.Int64()):
+            columns.append(values.numbers(sheet, column).alias(name))
+        elif schema[name] != TIME:
+            columns.append(sheet.table[column].cast(pl.String).alias(name))
+    taken = {*found.values(), *schema}
+    further = [c for c in sheet.columns if c not in taken and key(c) not in ("ip", "ipaddress")]
+    return pl.DataFrame([*columns, *(sheet.table[column] for column in further)])
+
+
+def _counted(sheet: Sheet, events: pl.DataFrame) -> pl.DataFrame:
+    sheet.refuse_any(
+        events["time"].is_null(),
+        sheet.need(*_spellings("time")),
+        "gives the event no time. Fill it in, or delete the row.",
+    )
+    if "count" not in events:
+        return events.with_columns(count=pl.lit(1, pl.Int64))
+    count = events["count"].fill_null(1)
+    sheet.refuse_any(
+        ~count.is_between(0, 1e9) | (count != count.floor()),
+        sheet.need("count"),
+        "is not a count. Write a whole number, with no mark between the thousands.",
+    )
+    sheet.account.skip("a count of 0", int((count == 0).sum()))
+    return events.with_columns(count=count.cast(pl.Int64)).filter(pl.col("count") > 0)
+
+
+def _checked_work(sheet: Sheet, work: pl.DataFrame) -> pl.DataFrame:
+    if not {"submitted", "first_submitted", "score"} & set(work.columns):
+        sheet.need("submitted")
+    if "score" in work:
+        sheet.refuse_any(
+            ~work["score"].is_between(0, HIGHEST_SCORE),
+            sheet.need("score"),
+            "is not a score from 0 to 100. Give scores as percentages.",
+        )
+    if "weight" in work:
+        sheet.refuse_any(work["weight"] < 0, sheet.need("weight"), "is below 0. Correct it.")
+    return _without_repeats(sheet, work, "task", "is set to this student twice. Keep one row.")
+
+
+def _without_repeats(sheet: Sheet, table: pl.DataFrame, last: str, cause: str) -> pl.DataFrame:
+    """An exact repeat is dropped; two different rows for one thing are the user's to settle."""
+    keys = [name for name in ("course", "student", "task") if name in table]
+    if not table.select(keys).is_duplicated().any():
+        return table
+    first = table.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    sheet.keep(pl.lit(first), "a repeated row")
+    table = table.filter(first)
+    again = table.select(~pl.struct(keys).is_first_distinct()).to_series()
+    sheet.refuse_any(again, sheet.need(*_spellings(last)), cause)
+    return table
+
+
+def _roster(sheet: Sheet, roster: pl.DataFrame) -> pl.DataFrame:
+    given, family = sheet.find("first name"), sheet.find(*FAMILY_NAME)
+    if "name" not in roster and (given or family):
+        names = [pl.col(column).cast(pl.String) for column in (given, family) if column]
+        full_name = pl.concat_str(names, separator=" ", ignore_nulls=True).replace("", None)
+        roster = roster.with_columns(name=full_name).drop(filter(None, (given, family)))
+    elif family:
+        roster = roster.with_columns(
+            name=pl.concat_str("name", family, separator=" ", ignore_nulls=True)
+        ).drop(family)
+    if column := sheet.find("role", "roles"):
+        role = pl.col(column).cast(pl.String)
+        roster = roster.with_columns(staff=role.str.contains(STAFF_ROLE))
+    if "student" in roster:
+        cause = (
+            "is listed twice, with different details. Keep one row for each student; "
+            'if this is a log, it needs a "time" column (--column time=NAME).'
+        )
+        return _without_repeats(sheet, roster, "student", cause)
+    if roster.select(pl.col("^(name|email)$").is_null().all()).sum_horizontal().sum():
+        roster = roster.select(column for column in roster if column.null_count() < len(column))
+    if roster.is_empty() and sheet.table.height:
+        raise InputError(f"{sheet.name} names nobody. Add a student, name or email column.")
+    return roster.with_columns(sheet.table[ROW])

@@ -1,0 +1,162 @@
+"""Reading any mix of inputs: open them, recognise each table, and apply the user's options."""
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Union
+
+import polars as pl
+
+from earlybell.errors import InputError
+from earlybell.readers import moodle, oulad, own
+from earlybell.readers.assemble import assemble
+from earlybell.readers.files import find_files
+from earlybell.readers.grids import SUFFIXES, sheet_of, sheets_in
+from earlybell.readers.options import Options
+from earlybell.readers.parts import Parts, Platform
+from earlybell.readers.recode import recoded
+from earlybell.readers.rules import Rule
+from earlybell.readers.sheet import Sheet, key, unknown_column
+from earlybell.tables import Account, FileAccount, Tables
+from earlybell.words import listing
+
+if TYPE_CHECKING:
+    import pandas
+
+Source = Union[str, PathLike[str], pl.DataFrame, pl.LazyFrame, "pandas.DataFrame", Tables]
+
+# The first to recognise a table reads it, so the most particular come first.
+PLATFORMS: list[Platform] = [moodle, oulad, own]
+
+WHAT_IS_READ = (
+    "Earlybell reads Moodle's log and participants downloads in English, OULAD, and its own "
+    "tables, as CSV, xlsx or Parquet."
+)
+
+
+def read_tables(sources: Iterable[Source], options: Options) -> Tables:
+    sources = list(sources)
+    if len(sources) == 1 and isinstance(sources[0], Tables):
+        tables = sources[0]
+        if replace(options, fail=None, recode=None) != Options():
+            raise InputError("These tables are read already. Give the options to read() instead.")
+    else:
+        tables = _read_files(sources, options)
+    if options.recode is not None:
+        tables = replace(tables, events=recoded(tables.events, options.recode))
+    return _with_outcome(tables, options.fail) if options.fail else tables
+
+
+def _read_files(sources: list[Source], options: Options) -> Tables:
+    account = Account(timezone=options.timezone)
+    mapped = [*options.column.values()]
+    headers = {key(name) for platform in PLATFORMS for name in [*platform.HEADERS, *mapped]}
+    groups = list(_open(sources, headers, account))
+    _apply_column_options([sheet for sheets, _ in groups for sheet in sheets], options)
+
+    claimed: dict[Platform, list[Sheet]] = {}
+    for sheets, named in groups:
+        readers = [_recognise(sheet) for sheet in sheets]
+        if named and not any(readers):
+            raise _unrecognised(sheets[0])
+        for sheet, platform in zip(sheets, readers, strict=True):
+            account.files.append(sheet.account)
+            if platform:
+                claimed.setdefault(platform, []).append(sheet)
+            else:
+                sheet.account.skip("not a table that Earlybell knows", sheet.account.used)
+    _refuse_nothing_to_read([sheet for sheets in claimed.values() for sheet in sheets], account)
+
+    parts = Parts(account)
+    for platform, sheets in claimed.items():
+        platform.read(sheets, options, parts)
+    del groups, claimed, sheets  # the text of a large log is the largest thing in memory
+    return assemble(parts, options)
+
+
+def _open(
+    sources: list[Source], headers: Set[str], account: Account
+) -> Iterator[tuple[list[Sheet], bool]]:
+    """The sheets of each file or frame, and whether the user named it."""
+    opened = set()
+    for position, source in enumerate(sources, start=1):
+        if not isinstance(source, str | PathLike):
+            yield [sheet_of(_as_polars(source), f"table {position}")], True
+            continue
+        for file in find_files(Path(source)):
+            identity = Path(file.name).resolve()
+            if identity in opened:
+                continue
+            opened.add(identity)
+            account.paths.append(file.path.resolve())
+            readable = PurePath(file.name).suffix.lower() in SUFFIXES
+            if file.named and not readable:
+                raise InputError(f"{file.name} is not a kind of file that is read. {WHAT_IS_READ}")
+            sheets = sheets_in(file, headers) if readable else []
+            if sheets:
+                yield sheets, file.named
+            elif file.named or file.name.lower().endswith((".csv", ".xlsx", ".parquet")):
+                raise InputError(f"{file.name} is empty. Download it again, or leave it out.")
+            else:
+                account.files.append(FileAccount(file.name, "not a table"))
+
+
+def _as_polars(frame: object) -> pl.DataFrame:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect()
+    if type(frame).__module__.partition(".")[0] == "pandas" and hasattr(frame, "columns"):
+        return pl.from_pandas(frame, include_index=any(frame.index.names))  # type: ignore
+    raise TypeError(f"expected a path or a pandas or Polars frame, not {type(frame).__name__}")
+
+
+def _apply_column_options(sheets: list[Sheet], options: Options) -> None:
+    columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
+    asked: Mapping[str, Iterable[str]] = {"--column": options.column.values(), "--ignore": options.ignore}
+    for option, names in asked.items():
+        for name in names:
+            if sheets and not any(sheet.has(name) for sheet in sheets):
+                raise unknown_column(option, name, columns)
+    for sheet in sheets:
+        renames = {found: ours for ours, name in options.column.items() if (found := sheet.find(name))}
+        displaced = {
+            found: f"original {found}"
+            for ours in renames.values()
+            if (found := sheet.find(ours)) and found not in renames
+        }
+        ignored = filter(None, map(sheet.find, options.ignore))
+        sheet.table = sheet.table.drop(ignored).rename(renames | displaced, strict=False)
+
+
+def _recognise(sheet: Sheet) -> Platform | None:
+    for platform in PLATFORMS:
+        if role := platform.recognise(sheet):
+            sheet.account.role = role
+            return platform
+    return None
+
+
+def _unrecognised(sheet: Sheet) -> InputError:
+    columns = listing((column[:40] for column in sheet.columns if column.isprintable()), 8)
+    return InputError(
+        f"{sheet.name} is not recognised from its columns ({columns}). {WHAT_IS_READ} "
+        "If it is one of its own tables, name the columns, as in --column student=user."
+    )
+
+
+def _refuse_nothing_to_read(sheets: list[Sheet], account: Account) -> None:
+    if not sheets:
+        seen = f" among {listing((file.file for file in account.files), 3)}" * bool(account.files)
+        raise InputError(f"No table was recognised{seen}. {WHAT_IS_READ}")
+    if not any(sheet.table.height for sheet in sheets):
+        raise InputError(f"{sheets[0].name} is empty but for its header. Download it again.")
+
+
+def _with_outcome(tables: Tables, text: str) -> Tables:
+    rule = Rule.parse(text, [*tables.further_student_columns(), "failed"])
+    outcomes = sorted({*tables.account.outcome_columns, rule.column} - {"failed"})
+    return replace(
+        tables,
+        students=tables.students.with_columns(failed=rule.holds(tables.students)),
+        account=replace(tables.account, outcome_columns=outcomes),
+    )

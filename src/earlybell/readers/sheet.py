@@ -1,0 +1,82 @@
+"""One table as a file holds it, before it is given a meaning."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import polars as pl
+
+from earlybell.errors import InputError
+from earlybell.tables import FileAccount
+from earlybell.words import listing
+
+# The number that a spreadsheet would show beside the row.
+ROW = "__row__"
+
+
+def key(header: str) -> str:
+    """A column's name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", header).casefold()
+
+
+def match(name: str, columns: Iterable[str]) -> str | None:
+    """The column of exactly that name, else the first that is spelled like it."""
+    alike = [column for column in columns if key(column) == key(name)]
+    return name if name in alike else next(iter(alike), None)
+
+
+def unknown_column(option: str, name: str, columns: list[str]) -> InputError:
+    guess = get_close_matches(name, columns, n=1)
+    remedy = f'Did you mean "{guess[0]}"?' if guess else f"Choose from: {listing(columns, 20)}."
+    return InputError(
+        f'{option}: the files have no such column as "{name}". '
+        + (remedy if columns else "Add a table of students that has it.")
+    )
+
+
+@dataclass
+class Sheet:
+    table: pl.DataFrame
+    account: FileAccount
+
+    @property
+    def name(self) -> str:
+        return self.account.file
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.table.columns if name != ROW]
+
+    def find(self, *spellings: str) -> str | None:
+        return next(filter(None, (match(name, self.columns) for name in spellings)), None)
+
+    def has(self, *names: str) -> bool:
+        return all(self.find(name) for name in names)
+
+    def need(self, *spellings: str) -> str:
+        if found := self.find(*spellings):
+            return found
+        raise InputError(
+            f'{self.name} has no "{spellings[0]}" column; its columns are '
+            f"{listing(self.columns, 12)}. Add it, or say which one it is with "
+            f"--column {key(spellings[0])}=NAME."
+        )
+
+    def keep(self, wanted: pl.Expr, why: str) -> None:
+        """Drop the other rows, and count them."""
+        before = self.table.height
+        self.table = self.table.filter(wanted)
+        self.account.skip(why, before - self.table.height)
+
+    def refuse_any(self, wrong: pl.Series, column: str, cause: str) -> None:
+        """Stop at the first wrong row. The cause is to follow the value and give the remedy."""
+        if not wrong.any():
+            return
+        rows = self.table.filter(wrong)
+        value = rows[column][0]
+        shown = "an empty cell" if value is None else f'"{str(value)[:60]}"'
+        others = f" ({rows.height:,} rows are like this.)" if rows.height > 1 else ""
+        raise InputError(
+            f'{self.name}, row {rows[ROW][0]}, column "{column}": {shown} {cause}{others}'
+        )

@@ -1,0 +1,82 @@
+"""Ids, numbers and yes-or-no answers, as people write them."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from earlybell.readers.sheet import Sheet
+
+BLANKS = ["-", "--", "–", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"]
+YES = ["true", "t", "yes", "y", "1", "1.0", "x", "✓", "wahr", "verdadero", "vrai"]
+NO = ["false", "f", "no", "n", "0", "0.0", "falsch", "falso", "faux"]
+
+
+def per_distinct(values: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Convert each distinct value once; a log repeats a few of them millions of times."""
+    distinct = values.drop_nulls().unique()
+    converted = convert(distinct)
+    if distinct.is_empty():
+        return converted.extend_constant(None, len(values)).alias(values.name)
+    return values.replace_strict(distinct, converted, default=None)
+
+
+def without_blanks(values: pl.Series) -> pl.Series:
+    """Lower-case text, empty wherever a mark such as "n/a" stands for no value."""
+    text = values.cast(pl.String).str.to_lowercase()
+    return pl.select(pl.when(~text.is_in(BLANKS)).then(text)).to_series()
+
+
+def as_ids(values: pl.Series) -> pl.Series:
+    """Text, so that 007 stays 007; but the 12.0 that a spreadsheet makes of 12 is 12."""
+
+    def convert(distinct: pl.Series) -> pl.Series:
+        text = distinct.cast(pl.String)
+        if not text.str.contains(r"^\d+[.,]\d*[1-9]").any():
+            text = text.str.replace(r"^(\d+)[.,]0+$", "$1")
+        return text.cast(pl.Categorical)
+
+    return per_distinct(values, convert)
+
+
+def as_numbers(values: pl.Series) -> pl.Series:
+    """Empty where a value is no number. The decimal mark may be a point or a comma."""
+    if values.dtype.is_numeric():
+        return values.cast(pl.Float64)
+
+    def convert(distinct: pl.Series) -> pl.Series:
+        text = distinct.cast(pl.String).str.replace_all(r"[\s%]", "").str.replace("−", "-")
+        # With both marks, the first of them separates the thousands.
+        text = text.str.replace(r"^(-?\d{1,3})[.,](\d{3}[.,]\d+)$", "$1$2").str.replace(",", ".")
+        parsed = text.cast(pl.Float64, strict=False)
+        return pl.select(pl.when(parsed.is_finite()).then(parsed)).to_series()
+
+    return per_distinct(values, convert)
+
+
+def ids(sheet: Sheet, column: str, required: bool = False) -> pl.Series:
+    values = sheet.table[column]
+    if required:
+        sheet.refuse_any(values.is_null(), column, "names nobody. Fill it in, or delete the row.")
+    return as_ids(values)
+
+
+def numbers(sheet: Sheet, column: str) -> pl.Series:
+    parsed = as_numbers(sheet.table[column])
+    refuse_unread(sheet, column, parsed, "is not a number. Correct it, or leave the cell empty.")
+    return parsed
+
+
+def flags(sheet: Sheet, column: str) -> pl.Series:
+    meanings = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
+    parsed = without_blanks(sheet.table[column]).replace_strict(
+        meanings, default=None, return_dtype=pl.Boolean
+    )
+    refuse_unread(sheet, column, parsed, "is neither true nor false. Write one, or leave it empty.")
+    return parsed
+
+
+def refuse_unread(sheet: Sheet, column: str, parsed: pl.Series, cause: str) -> None:
+    written = sheet.table[column]
+    if parsed.null_count() > written.null_count():
+        stated = per_distinct(written, without_blanks).is_not_null()
+        sheet.refuse_any(parsed.is_null() & stated, column, cause)

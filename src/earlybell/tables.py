@@ -1,0 +1,239 @@
+"""The four tables that every reader produces, and `as_of`, the only door to the past."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+ID = pl.Categorical()
+TIME = pl.Datetime("us")
+TEXT = pl.String()
+NUMBER = pl.Float64()
+FLAG = pl.Boolean()
+
+ENROLMENT = ["course", "student"]
+WEEK = timedelta(days=7)
+
+SCHEMAS: dict[str, dict[str, pl.DataType]] = {
+    "events": {
+        "course": ID,
+        "student": ID,
+        "time": TIME,
+        "action": ID,
+        "item": ID,
+        "count": pl.Int64(),
+    },
+    "students": {
+        "course": ID,
+        "student": ID,
+        "name": TEXT,
+        "email": TEXT,
+        "enrolled": TIME,
+        "withdrawn": TIME,
+        "failed": FLAG,
+        "suspended": TIME,
+        "first_seen": TIME,
+    },
+    "submissions": {
+        "course": ID,
+        "student": ID,
+        "task": ID,
+        "due": TIME,
+        "submitted": TIME,
+        "first_submitted": TIME,
+        "score": NUMBER,
+        "graded": TIME,
+        "weight": NUMBER,
+        "excused": FLAG,
+        "retracted": TIME,
+        "resubmitted": TIME,
+    },
+    "courses": {"course": ID, "start": TIME, "end": TIME, "subject": TEXT},
+}
+
+# A time column's companion, present where the file gave offsets: minutes east of UTC.
+OFFSET_SUFFIX = "_utc_offset"
+
+
+@dataclass
+class FileAccount:
+    """What a file was taken for, and what became of its rows."""
+
+    file: str
+    role: str
+    rows: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def used(self) -> int:
+        return self.rows - sum(self.skipped.values())
+
+    def skip(self, why: str, rows: int) -> None:
+        if rows:
+            self.skipped[why] = self.skipped.get(why, 0) + rows
+
+
+@dataclass(frozen=True)
+class Apart:
+    """Someone in the files who is not ranked as a student."""
+
+    course: str
+    student: str | None
+    name: str | None
+    why: str
+
+
+@dataclass
+class Account:
+    """What was read, assumed and left out."""
+
+    files: list[FileAccount] = field(default_factory=list)
+    apart: list[Apart] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)
+    outcome_columns: list[str] = field(default_factory=list)
+    timezone: str | None = None
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Events, students, submissions and courses, with times in the course's local time."""
+
+    events: pl.DataFrame
+    students: pl.DataFrame
+    submissions: pl.DataFrame
+    courses: pl.DataFrame
+    account: Account = field(default_factory=Account, repr=False)
+
+    def named(self) -> dict[str, pl.DataFrame]:
+        return {name: getattr(self, name) for name in SCHEMAS}
+
+    def only(self, courses: list[str]) -> "Tables":
+        """The same tables for some of the courses."""
+        wanted = pl.col("course").is_in(courses)
+        kept = {name: table.filter(wanted) for name, table in self.named().items()}
+        return Tables(**kept, account=self.account)
+
+    def further_student_columns(self) -> list[str]:
+        columns = self.students.select(~cs.ends_with(OFFSET_SUFFIX)).columns
+        return [name for name in columns if name not in SCHEMAS["students"]]
+
+
+def conform(table: pl.DataFrame, kind: str) -> pl.DataFrame:
+    """The standard columns first, in their types and empty where absent, then any further ones."""
+    schema = SCHEMAS[kind]
+    absent = {name: pl.lit(None, dtype) for name, dtype in schema.items() if name not in table}
+    if not table.width:
+        return pl.DataFrame(schema=schema)
+    return table.with_columns(**absent).select(
+        *(pl.col(name).cast(dtype) for name, dtype in schema.items()), ~cs.by_name(*schema)
+    )
+
+
+def data_ends(tables: Tables) -> pl.DataFrame:
+    """Each course with `data_end`: the last thing that happened in it, which a deadline is not."""
+    last_event = tables.events.group_by("course").agg(pl.col("time").max())
+    last_work = tables.submissions.group_by("course").agg(
+        time=pl.max_horizontal("submitted", "first_submitted", "graded").max()
+    )
+    ends = pl.concat([last_event, last_work]).group_by("course").agg(data_end=pl.max("time"))
+    return tables.courses.join(ends, on="course", how="left", maintain_order="left")
+
+
+def end_of_week(week: int) -> pl.Expr:
+    """Over the courses table: the first instant that no longer belongs to the week."""
+    return pl.col("start") + WEEK * week
+
+
+def as_of(tables: Tables, moment: datetime | pl.Expr) -> Tables:
+    """Cut all four tables to what was known strictly before a moment.
+
+    The moment is one time for all, or an expression over the courses table such as
+    `end_of_week(3)`. Students who were not yet enrolled, had withdrawn or were suspended are
+    dropped with their rows, and nobody's outcome is known. `courses` gains the column `cutoff`.
+    """
+    cutoff = pl.lit(moment) if isinstance(moment, datetime) else moment
+    courses = tables.courses.with_columns(cutoff=cutoff.cast(TIME)).drop_nulls("cutoff")
+    students = _students_present(tables, courses)
+    present = students.lazy().select(*ENROLMENT, "cutoff")
+    # The first filter is only for speed: it spares the join most rows of an early week.
+    latest = courses["cutoff"].max()
+    events = (
+        tables.events.lazy()
+        .filter(pl.col("time") < pl.lit(latest, TIME))
+        .join(present, on=ENROLMENT)
+        .filter(_known("time"))
+    )
+    work = _work_known(tables, present)
+    events_then, work_then = pl.collect_all([events.drop("cutoff"), work.drop("cutoff")])
+    return replace(
+        tables,
+        events=events_then,
+        students=students.drop("cutoff"),
+        submissions=work_then,
+        courses=courses,
+    )
+
+
+def suspended_at(tables: Tables, cutoffs: pl.DataFrame) -> pl.DataFrame:
+    """Students suspended before their course's cutoff who had done nothing between the two."""
+    suspended = tables.students.join(cutoffs.select("course", "cutoff"), on="course").filter(
+        _known("suspended")
+    )
+    if suspended.is_empty():
+        return suspended
+    back = tables.events.join(suspended, on=ENROLMENT).filter(
+        _known("time"), pl.col("time") > pl.col("suspended")
+    )
+    return suspended.join(back, on=ENROLMENT, how="anti")
+
+
+def _known(column: str) -> pl.Expr:
+    return (pl.col(column) < pl.col("cutoff")).fill_null(False)
+
+
+def _if_known(column: str) -> pl.Expr:
+    return pl.when(_known(column)).then(column)
+
+
+def _students_present(tables: Tables, courses: pl.DataFrame) -> pl.DataFrame:
+    arrived = [pl.col(name).is_null() | _known(name) for name in ("enrolled", "first_seen")]
+    outcomes = ["failed", "withdrawn", *tables.account.outcome_columns]
+    return (
+        tables.students.drop(cs.ends_with(OFFSET_SUFFIX))
+        .join(courses.select("course", "cutoff"), on="course", maintain_order="left")
+        .filter(*arrived, ~_known("withdrawn"))
+        .join(suspended_at(tables, courses), on=ENROLMENT, how="anti", maintain_order="left")
+        .with_columns(_if_known("suspended"), *(pl.when(False).then(name) for name in outcomes))
+    )
+
+
+def _work_known(tables: Tables, present: pl.LazyFrame) -> pl.LazyFrame:
+    work = tables.submissions.lazy().select(*SCHEMAS["submissions"]).join(present, on=ENROLMENT)
+    score_time = pl.coalesce("graded", pl.max_horizontal("due", "submitted", "first_submitted"))
+    undated = score_time.is_null() & pl.col("score").is_not_null()
+    if tables.submissions.select(undated.any()).item():
+        work = work.join(data_ends(tables).lazy().select("course", "data_end"), on="course")
+        score_time = score_time.fill_null(pl.col("data_end"))
+    work = work.with_columns(
+        *map(_if_known, ["first_submitted", "graded", "retracted", "resubmitted"]),
+        submitted=pl.coalesce(_if_known("submitted"), _standing_hand_in()),
+        score=pl.when(score_time < pl.col("cutoff")).then("score"),
+    )
+    # A row with nothing due or done would only tell of a task that lies in the future.
+    begun = pl.any_horizontal(pl.col("submitted", "first_submitted", "score").is_not_null())
+    in_play = pl.col("due").is_null() & begun.any().over("course", "task")
+    return work.filter(begun | in_play | (pl.col("due") <= pl.col("cutoff"))).select(
+        *SCHEMAS["submissions"], "cutoff"
+    )
+
+
+def _standing_hand_in() -> pl.Expr:
+    """The earlier hand-in that stood at the cutoff, for work edited or taken back after it."""
+    return (
+        pl.when(_known("retracted"))
+        .then(_if_known("resubmitted"))
+        .otherwise(_if_known("first_submitted"))
+    )
