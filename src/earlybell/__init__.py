@@ -1,1 +1,22 @@
+"""Earlybell: from a learning platform's export to this week's list of students to contact."""
 
+from earlybell.api import check, convert, demo, read, train, weekly_features
+from earlybell.errors import InputError
+from earlybell.report.results import CheckResult, ConvertResult, TrainResult
+from earlybell.tables import Tables, as_of, end_of_week
+
+__all__ = [
+    "CheckResult",
+    "ConvertResult",
+    "InputError",
+    "Tables",
+    "TrainResult",
+    "as_of",
+    "check",
+    "convert",
+    "demo",
+    "end_of_week",
+    "read",
+    "train",
+    "weekly_features",
+]

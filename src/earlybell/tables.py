@@ -211,23 +211,26 @@ def _students_present(tables: Tables, courses: pl.DataFrame) -> pl.DataFrame:
 
 
 def _work_known(tables: Tables, present: pl.LazyFrame) -> pl.LazyFrame:
-    work = tables.submissions.lazy().select(*SCHEMAS["submissions"]).join(present, on=ENROLMENT)
-    score_time = pl.coalesce("graded", pl.max_horizontal("due", "submitted", "first_submitted"))
-    undated = score_time.is_null() & pl.col("score").is_not_null()
-    if tables.submissions.select(undated.any()).item():
-        work = work.join(data_ends(tables).lazy().select("course", "data_end"), on="course")
-        score_time = score_time.fill_null(pl.col("data_end"))
+    work = (
+        tables.submissions.lazy()
+        .select(*SCHEMAS["submissions"])
+        .join(present, on=ENROLMENT)
+        .join(data_ends(tables).lazy().select("course", "data_end"), on="course")
+    )
+    handed_in = pl.coalesce("first_submitted", "submitted")
+    score_time = pl.coalesce("graded", pl.max_horizontal("due", "submitted", handed_in), "data_end")
     work = work.with_columns(
         *map(_if_known, ["first_submitted", "graded", "retracted", "resubmitted"]),
         submitted=pl.coalesce(_if_known("submitted"), _standing_hand_in()),
         score=pl.when(score_time < pl.col("cutoff")).then("score"),
     )
-    # A row with nothing due or done would only tell of a task that lies in the future.
-    begun = pl.any_horizontal(pl.col("submitted", "first_submitted", "score").is_not_null())
+    # A row with nothing due or done would only tell of a task that lies in the future, and a
+    # deadline after the last day of the data has not been seen to pass.
+    begun = handed_in.is_not_null() | pl.col("score").is_not_null()
     in_play = pl.col("due").is_null() & begun.any().over("course", "task")
-    return work.filter(begun | in_play | (pl.col("due") <= pl.col("cutoff"))).select(
-        *SCHEMAS["submissions"], "cutoff"
-    )
+    last_midnight = pl.col("data_end").dt.truncate("1d") + timedelta(days=1)
+    has_passed = pl.col("due") <= pl.min_horizontal("cutoff", last_midnight)
+    return work.filter(begun | in_play | has_passed).select(*SCHEMAS["submissions"], "cutoff")
 
 
 def _standing_hand_in() -> pl.Expr:

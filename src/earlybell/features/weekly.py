@@ -9,7 +9,7 @@ from earlybell.features.activity import activity, by_kind
 from earlybell.features.enrolment import aged_events, enrolments
 from earlybell.features.materials import materials
 from earlybell.features.standing import DIGITS
-from earlybell.features.work import tasks, work
+from earlybell.features.work import excused, tasks, work
 from earlybell.tables import ENROLMENT, Tables
 
 
@@ -21,17 +21,15 @@ class Features:
     kinds: pl.DataFrame
     tasks: pl.DataFrame
 
-    def of_kinds(self, kinds: list[str], value: str) -> pl.DataFrame:
-        """A column `<value>_<kind>` for each kind of action, in the order of `students`."""
-        wide = (
-            self.kinds.filter(pl.col("action").is_in(kinds))
-            .with_columns(pl.col("action").cast(pl.String), pl.col(value).round(DIGITS))
-            .select("row", f"{value}_" + pl.col("action").alias("column"), value)
-        )
-        names = [f"{value}_{kind}" for kind in kinds]
-        wide = wide.pivot(wide.columns[1], names, index="row", values=value)
+    def of_kinds(self, kinds: list[str]) -> pl.DataFrame:
+        """The columns `count:<kind>` and `lately:<kind>`, in the order of `students`."""
+        if not kinds:
+            return pl.DataFrame()
+        wide = self.kinds.with_columns(
+            pl.col("action").cast(pl.String), pl.col("lately").round(DIGITS)
+        ).pivot("action", kinds, index="row", values=["count", "lately"], separator=":")
         rows = self.students.select("row").join(wide, on="row", how="left", maintain_order="left")
-        return rows.fill_null(0)
+        return rows.drop("row").fill_null(0)
 
 
 def features_of(known: Tables) -> Features:
@@ -44,12 +42,14 @@ def features_of(known: Tables) -> Features:
             activity(events, enrolled),
             materials(events, enrolled),
             work(counted.lazy()),
+            excused(known, enrolled),
             by_kind(events),
         ]
     )
     students = enrolled.select(
-        "row", *ENROLMENT, "cutoff", "course_days", "days_in", "enrolled_days_before"
+        "row", *ENROLMENT, "late_enrolment", "course_days", "days_in", "enrolled_days_before"
     )
     for part in parts:
         students = students.join(part, on="row", how="left", maintain_order="left")
+    students = students.with_columns(pl.col("^tasks_.*$", "work_ahead").fill_null(0))
     return Features(students.with_columns(cs.float().round(DIGITS)), kinds, counted)

@@ -82,6 +82,7 @@ def work(counted: pl.LazyFrame) -> pl.LazyFrame:
     stake, mark_stake, lead = pl.col("stake"), pl.col("mark_stake"), pl.col("mark_lead")
     return rows.group_by("row").agg(
         tasks_owed=owed.sum(),
+        tasks_done=done.sum(),
         tasks_missed=(owed & ~done).sum(),
         tasks_late=pl.col("late").sum(),
         tasks_timed=pl.col("late").count(),
@@ -97,6 +98,11 @@ def work(counted: pl.LazyFrame) -> pl.LazyFrame:
             None
         ),
     )
+
+
+def excused(known: Tables, enrolled: pl.DataFrame) -> pl.LazyFrame:
+    counts = known.submissions.lazy().group_by(ENROLMENT).agg(tasks_excused=pl.sum("excused"))
+    return enrolled.lazy().join(counts, on=ENROLMENT).select("row", "tasks_excused")
 
 
 def _days(later: str, earlier: str) -> pl.Expr:

@@ -35,7 +35,9 @@ def assemble(parts: Parts, options: Options) -> Tables:
     records = [person for roll in rolls.values() for person in roll.students(options.staff)]
     students = conform(as_table(records), "students")
     events, submissions = _events(parts, students), _submissions(parts, students)
-    tables = Tables(events, students, submissions, conform(pl.DataFrame(), "courses"), parts.account)
+    tables = Tables(
+        events, students, submissions, conform(pl.DataFrame(), "courses"), parts.account
+    )
     return replace(tables, courses=courses_table(parts.courses, tables, start))
 
 
@@ -123,6 +125,8 @@ def _submissions(parts: Parts, students: pl.DataFrame) -> pl.DataFrame:
         return stated
     # A submissions table knows more than a log does, so it replaces the log's hand-ins.
     hand_ins = stack(parts.hand_ins).join(stated, on="course", how="anti")
-    set_to_all = students.select(ENROLMENT).join(hand_ins.select("course", "task").unique(), "course")
+    set_to_all = students.select(ENROLMENT).join(
+        hand_ins.select("course", "task").unique(), "course"
+    )
     from_logs = set_to_all.join(hand_ins, on=[*ENROLMENT, "task"], how="left")
     return stack([stated, conform(from_logs, "submissions")])

@@ -42,7 +42,9 @@ def name_courses(parts: Parts) -> list[str]:
 
 
 def _names_in(tables: list[pl.DataFrame]) -> list[str]:
-    return sorted({name for table in tables if "course" in table for name in table["course"].unique()})
+    return sorted(
+        {name for table in tables if "course" in table for name in table["course"].unique()}
+    )
 
 
 def courses_table(given: list[Part], tables: Tables, start: datetime | None) -> pl.DataFrame:

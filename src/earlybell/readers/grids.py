@@ -202,7 +202,9 @@ def _workbook(name: str, content: bytes, headers: Set[str]) -> list[Sheet]:
         midnight = " 00:00:00"
         dates = [column.name for column in table if column.str.ends_with(midnight).all()]
         table = table.with_columns(cs.by_name(dates).str.strip_suffix(midnight))
-        sheets.append(_under_header(table, f"{name} [{title}]" if grids.keys() - {title} else name, position))
+        sheets.append(
+            _under_header(table, f"{name} [{title}]" if grids.keys() - {title} else name, position)
+        )
     return sheets
 
 

@@ -39,23 +39,25 @@ class Directory:
     """The people known so far in one course."""
 
     _bearers: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    _ids: set[str] = field(default_factory=set)
+    _names: dict[str, str | None] = field(default_factory=dict)
 
     def add(self, people: Iterable[Person]) -> None:
         for person in people:
-            self._ids.add(person["student"])
+            self._names[person["student"]] = person.get("name")
             for key in keys_of(person):
                 if person["student"] not in self._bearers[key]:
                     self._bearers[key].append(person["student"])
 
     def candidates(self, person: Person) -> list[str]:
         """The ids that fit the person's strongest key that fits any."""
-        if person.get("student") in self._ids:
-            return [person["student"]]
+        student, name = person.get("student"), person.get("name")
+        if student in self._names:
+            known_as = self._names[student]
+            if not (name and known_as) or name == known_as or may_be_same(name, known_as):
+                return [student]
+            # The same number under another name: a student number that meets a platform's id.
+            person = {**person, "student": None}
         return next(filter(None, map(self._bearers.get, keys_of(person))), [])
-
-    def __contains__(self, student: str) -> bool:
-        return student in self._ids
 
 
 def may_be_same(name: str | None, other: str | None) -> bool:
@@ -64,4 +66,8 @@ def may_be_same(name: str | None, other: str | None) -> bool:
         return False
     one, two = name_key(name), name_key(other)
     shorter, longer = sorted((set(one.split()), set(two.split())), key=len)
-    return shorter <= longer or len(shorter & longer) > 1 or SequenceMatcher(a=one, b=two).ratio() > 0.75
+    return (
+        shorter <= longer
+        or len(shorter & longer) > 1
+        or SequenceMatcher(a=one, b=two).ratio() > 0.75
+    )

@@ -54,10 +54,15 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     )
     own = log.filter(pl.col("skipped").is_null())
     for number, download in enumerate(downloads):
-        for why, rows in log.filter(file=number)["skipped"].drop_nulls().value_counts().sort("skipped").rows():
+        for why, rows in (
+            log.filter(file=number)["skipped"].drop_nulls().value_counts().sort("skipped").rows()
+        ):
             download.account.skip(why, rows)
     parts.people.append(people)
-    parts.events += [Part(_events(rows), downloads[n].account) for (n,), rows in own.group_by("file", maintain_order=True)]
+    parts.events += [
+        Part(_events(rows), downloads[n].account)
+        for (n,), rows in own.group_by("file", maintain_order=True)
+    ]
     parts.hand_ins.append(_hand_ins(log))
 
 

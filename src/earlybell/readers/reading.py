@@ -112,13 +112,18 @@ def _as_polars(frame: object) -> pl.DataFrame:
 
 def _apply_column_options(sheets: list[Sheet], options: Options) -> None:
     columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
-    asked: Mapping[str, Iterable[str]] = {"--column": options.column.values(), "--ignore": options.ignore}
+    asked: Mapping[str, Iterable[str]] = {
+        "--column": options.column.values(),
+        "--ignore": options.ignore,
+    }
     for option, names in asked.items():
         for name in names:
             if sheets and not any(sheet.has(name) for sheet in sheets):
                 raise unknown_column(option, name, columns)
     for sheet in sheets:
-        renames = {found: ours for ours, name in options.column.items() if (found := sheet.find(name))}
+        renames = {
+            found: ours for ours, name in options.column.items() if (found := sheet.find(name))
+        }
         displaced = {
             found: f"original {found}"
             for ours in renames.values()

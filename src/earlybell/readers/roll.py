@@ -45,11 +45,13 @@ class Roll:
         """Add a class list. Its rows are matched together, since two may claim one person."""
         self.lists.append(roster.account.file)
         rows = roster.table.drop("course", strict=False).to_dicts()
-        exact = {row["student"] for row in rows if row.get("student") in self.people}
+        found = [self.directory.candidates(row) for row in rows]
+        exact = {
+            fits[0] for row, fits in zip(rows, found, strict=True) if fits == [row.get("student")]
+        }
         claims: dict[tuple[str, ...], list[Record]] = defaultdict(list)
-        for row in rows:
-            fits = self.directory.candidates(row)
-            if row.get("student") not in exact:
+        for row, fits in zip(rows, found, strict=True):
+            if fits != [row.get("student")]:
                 fits = [student for student in fits if student not in exact]
             staying = [student for student in fits if not self.people[student].get("withdrawn")]
             claims[tuple(staying or fits)].append(row)
@@ -68,7 +70,10 @@ class Roll:
         students = []
         for student, person in sorted(self.people.items()):
             keys = {id_key(student), id_key(person.get("email") or student)}
-            if person.pop("staff", None) or named_staff & {*keys, name_key(person.get("name") or "?")} - {""}:
+            if person.pop("staff", None) or named_staff & {
+                *keys,
+                name_key(person.get("name") or "?"),
+            } - {""}:
                 why = "staff"
             elif student in doubts:
                 why = doubts[student]
@@ -123,7 +128,9 @@ class Roll:
         self.listed.add(student)
 
     def _new_id(self, row: Record) -> str:
-        wanted = row.get("student") or row.get("email") or row.get("name") or str(len(self.listed) + 1)
+        wanted = (
+            row.get("student") or row.get("email") or row.get("name") or str(len(self.listed) + 1)
+        )
         student, copy = wanted, 1
         while student in self.people:
             copy += 1

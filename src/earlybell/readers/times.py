@@ -83,7 +83,9 @@ def _split(values: pl.Series) -> pl.DataFrame:
     if table.select(number.is_not_null().any()).item():
         text = pl.coalesce(_number_as_text(number), text)
     clock = text.str.extract(r"\d{1,2}:\d\d.*$", 0)
-    return table.lazy().select(day=text.str.strip_suffix(clock.fill_null("")), clock=clock).collect()
+    return (
+        table.lazy().select(day=text.str.strip_suffix(clock.fill_null("")), clock=clock).collect()
+    )
 
 
 def _number_as_text(number: pl.Expr) -> pl.Expr:

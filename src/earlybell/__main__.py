@@ -1,0 +1,3 @@
+from earlybell.cli.main import app
+
+app(prog_name="earlybell")

@@ -1,0 +1,44 @@
+"""Why a student is on the list: the themes that raised the score, each said as a comparison."""
+
+import polars as pl
+
+from earlybell.analyses.risk.comparisons import Classroom, Reason, compare
+from earlybell.analyses.risk.inputs import themes
+from earlybell.analyses.risk.scoring import log_odds
+from earlybell.modelfile import RiskModel
+
+MOST_REASONS = 3
+# A theme is named only if it did at least this share of what the strongest one did.
+SLIGHTEST_SHARE = 0.1
+
+
+def with_drivers(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
+    """The students of concern, with `drivers`: how far the score falls, for each theme, when the
+    student is given the class's middle values on it."""
+    concern = rows.filter("concern")
+    score = log_odds(model, concern)
+    falls = {}
+    for theme, columns in themes(model.extras).items():
+        # A category has no middle, so its indicators take their shares of the class.
+        middle = [
+            (pl.col(name).mean() if rows.schema[name] == pl.Boolean else pl.col(name).median())
+            for name in columns
+        ]
+        if middle:
+            typical = concern.select("course").join(
+                rows.group_by("course").agg(middle), on="course", maintain_order="left"
+            )
+            falls[theme] = score - log_odds(model, concern.with_columns(typical))
+    return concern.with_columns(drivers=pl.DataFrame(falls).to_struct())
+
+
+def reasons_for(
+    student: dict[str, object], drivers: dict[str, float], room: Classroom
+) -> list[Reason]:
+    strongest_first = sorted(drivers, key=lambda theme: -drivers[theme])
+    floor = max(SLIGHTEST_SHARE * drivers[strongest_first[0]], 1e-4)
+    said = {theme: compare(theme, student, room) for theme in strongest_first}
+    driving = [reason for theme, reason in said.items() if reason and drivers[theme] >= floor]
+    # A tree can rank someone high on no single theme; one true comparison is then all there is.
+    reasons = driving or list(filter(None, said.values()))[:1] or [room.plain_activity(student)]
+    return list({reason.text: reason for reason in reasons}.values())[:MOST_REASONS]

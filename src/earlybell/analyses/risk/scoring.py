@@ -1,0 +1,117 @@
+"""Applying a model. This needs NumPy alone, so that `check` starts quickly."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from earlybell.modelfile import Calibration, Input, Layer, Linear, Node, RiskModel, open_model
+
+Floats = NDArray[np.float64]
+
+STARTER_FILE = Path(__file__).with_name("starter.json")
+STARTER_INPUT = "starter"
+
+# A late enroller has this long to turn up before doing nothing is the worst of signs.
+DAYS_TO_TURN_UP = 7
+
+
+@cache
+def starter() -> RiskModel:
+    return open_model(STARTER_FILE)
+
+
+def has_begun() -> pl.Expr:
+    """Whether anyone in the class has done anything yet. Until then there is nothing to rank."""
+    return ((pl.col("actions") > 0) | (pl.col("tasks_done") > 0)).any().over("course")
+
+
+def is_absent() -> pl.Expr:
+    """No action and no work at all, in a class that has activity, with time enough to have begun."""
+    has_work = pl.col("tasks_done") > 0
+    had_time = pl.col("days_in") >= pl.col("course_days").clip(upper_bound=DAYS_TO_TURN_UP)
+    in_active_class = pl.col("evidence").str.contains("activity")
+    return (pl.col("actions") == 0) & ~has_work & had_time & in_active_class
+
+
+def with_absent_first(score: pl.Expr, classes: list[str]) -> pl.Expr:
+    """Whatever a model has learned, a student who never came is the most worrying."""
+    above_the_rest = score.filter(~is_absent()).max().over(classes) + 0.01
+    return pl.when(is_absent()).then(pl.max_horizontal(score, above_the_rest)).otherwise(score)
+
+
+def log_odds(model: RiskModel, rows: pl.DataFrame) -> Floats:
+    if model.trees:
+        return _by_trees(model.trees, rows).round(6)
+    order = by_ranks(model.ranks, rows)
+    score = calibrated(model.calibration, order, rows) if model.calibration else order
+    if local := model.local:
+        inputs = standardised(local.inputs, rows.with_columns(pl.Series(STARTER_INPUT, order)))
+        # What was learned with marks says nothing about a course without them, and so on.
+        share = local.share * rows["evidence"].is_in(local.evidence).to_numpy()
+        score = (1 - share) * score + share * by_networks(local.networks, inputs)
+    return score.round(6)
+
+
+def probability(score: pl.Expr) -> pl.Expr:
+    return 1 / (1 + (-score).exp())
+
+
+def by_ranks(ranks: dict[str, Linear], rows: pl.DataFrame) -> Floats:
+    scores = [
+        pl.when(pl.col("evidence") == evidence).then(
+            pl.sum_horizontal(
+                linear.intercept,
+                *(pl.col(name).cast(pl.Float64) * w for name, w in linear.weights.items()),
+            )
+        )
+        for evidence, linear in ranks.items()
+    ]
+    return rows.select(pl.coalesce(scores)).to_series().to_numpy()
+
+
+def calibrated(calibration: Calibration, score: Floats, rows: pl.DataFrame) -> Floats:
+    drift = calibration.drift * log_week(rows)
+    return calibration.intercept + calibration.slope * score + drift
+
+
+def log_week(rows: pl.DataFrame) -> Floats:
+    return rows["week"].cast(pl.Float64).clip(1).log().to_numpy()
+
+
+def standardised(inputs: list[Input], rows: pl.DataFrame) -> Floats:
+    columns = [
+        (pl.col(each.name).cast(pl.Float64).clip(each.low, each.high) - each.centre) / each.scale
+        for each in inputs
+    ]
+    return rows.select(columns).fill_null(0).to_numpy()
+
+
+def by_networks(networks: list[list[Layer]], inputs: Floats) -> Floats:
+    total = np.zeros(len(inputs))
+    for *hidden, last in networks:
+        signal = inputs
+        for layer in hidden:
+            signal = np.maximum(signal @ np.array(layer.weights) + layer.biases, 0)
+        total += (signal @ np.array(last.weights) + last.biases)[:, 0]
+    return total / len(networks)
+
+
+def _by_trees(trees: dict[int, Node], rows: pl.DataFrame) -> Floats:
+    """Each row goes down the tree of the nearest week that has one."""
+    weeks = np.array(sorted(trees))
+    nearest = weeks[np.abs(rows["week"].to_numpy()[:, None] - weeks).argmin(axis=1)]
+    score = np.zeros(rows.height)
+    for week in np.unique(nearest):
+        chosen = rows.filter(nearest == week)
+        score[nearest == week] = chosen.with_columns(score=_descend(trees[week]))["score"]
+    return score
+
+
+def _descend(node: Node) -> pl.Expr:
+    if node.column is None or node.at_most is None or node.above is None:
+        return pl.lit(float(np.log((node.failed + 1) / (node.students - node.failed + 1))))
+    at_most = pl.col(node.column).fill_null(0) <= node.threshold
+    return pl.when(at_most).then(_descend(node.at_most)).otherwise(_descend(node.above))

@@ -1,0 +1,119 @@
+"""Results on the terminal."""
+
+import re
+import sys
+from itertools import groupby
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from earlybell.analyses.risk.weekly_list import IMPROVED, CourseList
+from earlybell.report import check_report
+from earlybell.report.pages import decimal, percent
+from earlybell.report.results import CheckResult, ConvertResult, TrainResult
+from earlybell.tables import Account, Apart
+from earlybell.words import counted, listing
+
+MOST_CONTACTS, MOST_COURSES, MOST_FILES, MOST_NOTES = 15, 10, 8, 6
+WEEKS_SHOWN = [1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 30, 40]
+
+
+def _plain(text: object, style: str = "") -> Text:
+    """Text from a file can hold neither markup nor control codes, and never fails to print."""
+    encoding = sys.stdout.encoding or "utf-8"
+    printable = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", str(text))
+    return Text(printable.encode(encoding, "replace").decode(encoding), style)
+
+
+def _say(text: str = "", style: str = "") -> None:
+    Console().print(_plain(text, style), soft_wrap=True)
+
+
+def show_error(message: str) -> None:
+    Console(stderr=True).print(_plain(f"earlybell: {message}"), soft_wrap=True)
+
+
+def show_lists(result: CheckResult, out: Path) -> None:
+    lists = result.findings
+    for course in lists.courses[:MOST_COURSES]:
+        _show_list(course)
+    if len(lists.courses) > MOST_COURSES:
+        _say(f"The report has {counted(len(lists.courses) - MOST_COURSES, 'more course')}.")
+    _show_account(lists.account)
+    for why in lists.problems.values():
+        show_error(why)
+    _say(f"Report: {out / 'report.html'}", "bold")
+
+
+def _show_list(course: CourseList) -> None:
+    _say(check_report.subheading(course))
+    _say(check_report.headline(course), "bold")
+    contacts = course.students.filter("contact")
+    table = Table("#", "Student", "Why, and what to do", box=box.SIMPLE_HEAD, leading=1)
+    for student in contacts.head(MOST_CONTACTS).to_dicts():
+        who = _plain(student["shown_as"], "bold")
+        if student["change"]:
+            who += _plain(
+                "\nnew this week" if student["change"] == "new" else "\nalso last week", "not bold"
+            )
+        why = _plain("".join(f"- {reason}.\n" for reason in student["reasons"]))
+        table.add_row(str(student["rank"]), who, why + _plain(student["action"], "cyan"))
+    if contacts.height:
+        Console().print(table)
+        _say(check_report.verdict(course))
+    if contacts.height > MOST_CONTACTS:
+        _say(f"The other {contacts.height - MOST_CONTACTS:,} to contact are in the report.")
+    if overflow := check_report.overflow(course):
+        _say(overflow)
+    if improved := course.students.filter(change=IMPROVED)["shown_as"].to_list():
+        _say(f"Improved since last week: {listing(improved)}.", "green")
+    _show_apart(course.apart)
+    _say()
+
+
+def show_training(result: TrainResult, out: Path, model: Path) -> None:
+    from earlybell.report import train_report
+
+    training = result.findings
+    _say(train_report.subheading(training))
+    _say(train_report.headline(training), "bold")
+    headers = ["Week", "AUC (95% interval)", "Starter", "Better rule", "Wasted contacts"]
+    table = Table(*headers, box=box.SIMPLE_HEAD)
+    starter = dict(training.weeks.filter(method="starter").select("week", "auc").rows())
+    for week in training.card.trust:
+        if week.week in WEEKS_SHOWN:
+            area = f"{week.auc:.2f} ({week.auc_low:.2f} to {week.auc_high:.2f})"
+            rest = decimal(starter[week.week]), decimal(week.rule_auc), percent(week.wasted)
+            table.add_row(str(week.week), area, *rest)
+    Console().print(table)
+    if leaning := train_report.leaning(training):
+        _say(leaning)
+    _show_account(training.account)
+    _say(f"Model: {model}\nReport: {out / 'report.html'}", "bold")
+
+
+def show_tables(result: ConvertResult, out: Path) -> None:
+    _show_account(result.tables.account)
+    _show_apart(result.tables.account.apart)
+    for name, table in result.tables.named().items():
+        _say(f"{out / name}.csv: {counted(table.height, 'row')}", "bold")
+
+
+def _show_apart(people: list[Apart]) -> None:
+    for why, group in groupby(sorted(people, key=lambda p: p.why), key=lambda p: p.why):
+        _say(f"Not ranked ({why}): {listing(person.name or person.student for person in group)}.")
+
+
+def _show_account(account: Account) -> None:
+    for file in account.files[:MOST_FILES]:
+        skipped = "".join(f"; {rows:,} {why}" for why, rows in file.skipped.items())
+        _say(f"{file.file} ({file.role}): {counted(file.used, 'row')} used{skipped}.", "dim")
+    if len(account.files) > MOST_FILES:
+        _say(f"And {counted(len(account.files) - MOST_FILES, 'more file')}.", "dim")
+    for note in account.notes[:MOST_NOTES]:
+        _say(note)
+    if len(account.notes) > MOST_NOTES:
+        _say(f"And {counted(len(account.notes) - MOST_NOTES, 'more note')}.")

@@ -1,0 +1,134 @@
+"""The backtest's charts, each as an SVG data address for one offline page."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import polars as pl
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+BLUE, ORANGE, GREY = "#1f5fa8", "#b8500f", "#6b7280"
+# One look for each method, which still differ when printed in grey.
+LINES: list[dict[str, Any]] = [
+    {"color": BLUE, "linewidth": 2.2, "zorder": 3},
+    {"color": ORANGE, "linestyle": "--", "zorder": 4},
+    {"color": GREY, "linestyle": ":"},
+    {"color": GREY, "linestyle": "-."},
+]
+STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "earlybell",
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 9,
+    "legend.frameon": False,
+}
+MOST_BARS, PANELS_ACROSS = 15, 4
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        # The browser draws the text, with fonts that Matplotlib need not have.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def _address(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _label(text: str, most: int = 36) -> str:
+    text = "".join(filter(str.isprintable, text))
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+@_style()
+def by_week(weeks: pl.DataFrame, names: list[str]) -> str:
+    figure = Figure(figsize=(9, 3.3), layout="constrained")
+    ranking, wasted = figure.subplots(1, 2)
+    for name, line in zip(names, LINES, strict=True):
+        rows = weeks.filter(name=name)
+        marker = "o" if rows.height == 1 else None
+        ranking.plot(rows["week"], rows["auc"], label=name, marker=marker, **line)
+        wasted.plot(rows["week"], rows["wasted"], marker=marker, **line)
+    model = weeks.filter(name=names[0])
+    ranking.fill_between(
+        model["week"], model["auc_low"], model["auc_high"], color=BLUE, alpha=0.13, lw=0
+    )
+    ranking.set(title="AUC, with this model's 95% interval (higher is better)", xlabel="Week")
+    ranking.set_ylim(min(0.5, ranking.get_ylim()[0]), 1.005)
+    wasted.set(title="Wasted contacts at capacity (lower is better)", xlabel="Week")
+    wasted.set_ylim(0, max(0.1, wasted.get_ylim()[1]))
+    wasted.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    for axes in (ranking, wasted):
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(loc="outside lower center", ncols=len(names))
+    return _address(figure)
+
+
+@_style()
+def calibration(reliability: pl.DataFrame, names: list[str]) -> str | None:
+    if reliability.is_empty():
+        return None
+    figure = Figure(figsize=(6.5, 3.3), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="#d1d5db", linewidth=1)
+    for name, line in zip(names, LINES, strict=True):
+        rows = reliability.filter(name=name)
+        axes.plot(rows["predicted"], rows["observed"], label=name, marker=".", **line)
+    axes.set(xlabel="Predicted chance of failing", ylabel="Share who failed", aspect="equal")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside right center")
+    return _address(figure)
+
+
+@_style()
+def importance(features: pl.DataFrame) -> str | None:
+    shown = features.filter(pl.col("importance") > 0).head(MOST_BARS).reverse()
+    if shown.is_empty():
+        return None
+    figure = Figure(figsize=(6.5, 0.8 + 0.23 * shown.height), layout="constrained")
+    axes = figure.subplots()
+    labels = [_label(feature) for feature in shown["feature"]]
+    axes.barh(range(shown.height), shown["importance"], tick_label=labels, color=BLUE)
+    axes.set_xlabel("Rise in log loss when the feature is shuffled")
+    return _address(figure)
+
+
+@_style()
+def by_outcome(features: pl.DataFrame) -> str | None:
+    if features.is_empty():
+        return None
+    panels = features.partition_by("feature")
+    down = math.ceil(len(panels) / PANELS_ACROSS)
+    height = 0.4 + 1.5 * down
+    figure = Figure(figsize=(9, height))
+    # Fixed margins: fitting dozens of panels automatically takes seconds.
+    figure.subplots_adjust(0.05, 0.3 / height, 0.98, 1 - 0.55 / height, wspace=0.28, hspace=0.6)
+    for number, panel in enumerate(panels, start=1):
+        axes = figure.add_subplot(down, PANELS_ACROSS, number)
+        for failed, name, line in ((False, "Passed", LINES[0]), (True, "Failed", LINES[1])):
+            rows = panel.filter(failed=failed)
+            axes.plot(rows["week"], rows["mean"], label=name if number == 1 else None, **line)
+            axes.fill_between(
+                rows["week"], rows["low"], rows["high"], color=line["color"], alpha=0.13, lw=0
+            )
+        axes.set_title(_label(panel["feature"][0]), fontsize=8)
+        axes.tick_params(labelsize=7)
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(3))
+    figure.legend(loc="upper center", ncols=2)
+    return _address(figure)

@@ -1,0 +1,161 @@
+"""The weekly list as a table, a summary and a page."""
+
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from earlybell.analyses.risk.trust import strength
+from earlybell.analyses.risk.weekly_list import IMPROVED, NEW, CourseList, WeeklyLists
+from earlybell.features.timeline import WEEKS_SHOWN
+from earlybell.report.pages import account_summary, render
+from earlybell.words import counted, day, full_day, listing
+
+# A longer class is for a spreadsheet.
+MOST_STUDENTS_SHOWN = 300
+MOST_KINDS_SHOWN = 7
+
+VERDICTS = {
+    "weak": "Treat this list as a prompt for a friendly word, no more.",
+    "fair": "This list is worth acting on, though it will miss some and worry others for nothing.",
+    "strong": "This list is well worth acting on.",
+    None: "This list has not been tested for this week, so treat it as a prompt, no more.",
+}
+
+
+@dataclass(frozen=True)
+class ActivityTable:
+    """Weeks across, kinds of action down."""
+
+    weeks: list[str]
+    students: list[int]
+    kinds: dict[str, list[int]]
+
+
+def students_table(lists: WeeklyLists) -> pl.DataFrame:
+    return pl.concat(course.students for course in lists.courses).select(
+        pl.col("course", "student").cast(pl.String),
+        "name",
+        "rank",
+        pl.col("risk").round(6),
+        "contact",
+        pl.col("reasons").list.join(" | "),
+        "action",
+        "change",
+        "concern",
+        "email",
+    )
+
+
+def summary(lists: WeeklyLists) -> dict[str, Any]:
+    model = lists.model
+    return {
+        "method": model.method,
+        "risk_is_probability": bool(model.calibration or model.trees),
+        "courses": [_course_summary(course) for course in lists.courses],
+        "failed_courses": [{"course": name, "cause": why} for name, why in lists.problems.items()],
+        **account_summary(lists.account),
+        "apart": [asdict(person) for course in lists.courses for person in course.apart],
+    }
+
+
+def _course_summary(course: CourseList) -> dict[str, Any]:
+    students = course.students
+    return {
+        "course": course.course,
+        "week": course.week,
+        "students": students.height,
+        "start": course.start.date().isoformat(),
+        "last_day": course.today.isoformat(),
+        "capacity": course.capacity,
+        "contacts": students["contact"].sum(),
+        "of_concern": students["concern"].sum(),
+        "new": students.filter(change=NEW)["student"].to_list(),
+        "improved": students.filter(change=IMPROVED)["student"].to_list(),
+        "evidence": course.evidence.split("+"),
+        "trust": course.trust
+        and {"strength": strength(course.trust)} | msgspec.to_builtins(course.trust),
+    }
+
+
+def headline(course: CourseList) -> str:
+    contacts, size = course.students["contact"].sum(), course.students.height
+    if not contacts:
+        return f"Nobody among {counted(size, 'student')} stands out as needing contact this week"
+    return f"{contacts:,} of {counted(size, 'student')} to contact this week"
+
+
+def subheading(course: CourseList) -> str:
+    return f"{course.course}, week {course.week}, as of {full_day(course.today)}"
+
+
+def verdict(course: CourseList) -> str:
+    return VERDICTS[course.trust and strength(course.trust)]
+
+
+def overflow(course: CourseList) -> str | None:
+    more = course.students.filter("concern", ~pl.col("contact"))
+    if more.is_empty():
+        return None
+    return (
+        f"{more.height:,} more {'is' if more.height == 1 else 'are'} of concern, beyond the "
+        f"capacity of {course.capacity}: {listing(more['shown_as'], 5)}."
+    )
+
+
+def page(lists: WeeklyLists, simulated: bool) -> str:
+    sections = [_section(course) for course in lists.courses]
+    return render(
+        "check.html", sections=sections, lists=lists, account=lists.account, simulated=simulated
+    )
+
+
+def _section(course: CourseList) -> dict[str, Any]:
+    students = course.students.select(
+        "student", "shown_as", "email", "rank", "contact", "concern", "reasons", "action", "change",
+        "weekly_days", "days_silent", "days_of_14", "actions", "tasks_owed", "tasks_missed", "rank_before",
+    )  # fmt: skip
+    weeks = len(students["weekly_days"][0])
+    days = pl.col("weekly_days").list
+    medians = students.select(days.get(week).median().alias(str(week)) for week in range(weeks))
+    others = students.filter(~pl.col("contact"))
+    return {
+        "course": course,
+        "headline": headline(course),
+        "subheading": subheading(course),
+        "verdict": verdict(course),
+        "overflow": overflow(course),
+        "contacts": students.filter("contact").to_dicts(),
+        "improved": students.filter(change=IMPROVED).to_dicts(),
+        "others": others.head(MOST_STUDENTS_SHOWN).to_dicts(),
+        "not_shown": max(others.height - MOST_STUDENTS_SHOWN, 0),
+        "medians": medians.row(0),
+        "activity": _activity_table(course),
+    }
+
+
+def _activity_table(course: CourseList) -> ActivityTable | None:
+    if course.activity.is_empty():
+        return None
+    first = max(course.week - WEEKS_SHOWN + 1, min(1, *course.activity["week"]))
+    weeks = list(range(first, course.week + 1))
+    kind = pl.col("action").cast(pl.String).fill_null("Any action")
+    totals = course.activity.group_by(kind).agg(pl.sum("count"))
+    common = totals.sort("count", "action", descending=[True, False])["action"].to_list()
+    if len(common) > MOST_KINDS_SHOWN + 1:
+        common = [*common[:MOST_KINDS_SHOWN], "All other kinds"]
+    grouped = course.activity.group_by(
+        "week", kind=pl.when(kind.is_in(common)).then(kind).otherwise(pl.lit(common[-1]))
+    ).agg(pl.sum("count"))
+    counts = {(week, name): count for week, name, count in grouped.rows()}
+    students = dict(course.activity.select("week", "students").rows())
+    labels = [str(week or "Before") for week in weeks]
+    if course.today < (course.start + timedelta(weeks=course.week, days=-1)).date():
+        labels[-1] += f" (to {day(course.today)})"
+    return ActivityTable(
+        labels,
+        [students.get(week, 0) for week in weeks],
+        {name: [counts.get((week, name), 0) for week in weeks] for name in common},
+    )

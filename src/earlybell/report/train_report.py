@@ -1,0 +1,105 @@
+"""A model's backtest as a summary and a page."""
+
+from typing import Any
+
+import polars as pl
+
+from earlybell.analyses.risk.backtest import RULES
+from earlybell.analyses.risk.training import Training
+from earlybell.features.standing import MEASURES
+from earlybell.report import charts
+from earlybell.report.pages import account_summary, render
+from earlybell.words import counted
+
+METHOD_NAMES = {
+    "model": "This model",
+    "starter": "Starter model",
+    "days_silent": "Rule: days since last activity",
+    "fewest_active_days": "Rule: fewest active days",
+}
+AVERAGED = [
+    *("auc", "accuracy", "majority_rate", "precision", "recall", "f1"),
+    *("brier", "calibration_error", "wasted"),
+]
+
+
+def means(training: Training) -> dict[str, dict[str, float | None]]:
+    """Each method's metrics, as means over the weeks."""
+    table = training.weeks.group_by("method").agg(pl.col(AVERAGED).mean().round(4))
+    rows = table.rows_by_key("method", named=True, unique=True)
+    return {method: rows[method] for method in METHOD_NAMES}
+
+
+def summary(training: Training) -> dict[str, Any]:
+    model, card, by_method = training.model, training.card, means(training)
+    return {
+        "method": model.method,
+        "trained_on": card.courses,
+        "students": card.students,
+        "failed": training.failed,
+        "without_outcome": training.without_outcome,
+        "backtest": card.tested,
+        "tested_on": training.tested_courses,
+        "useful_from_week": training.useful_from,
+        "local_share": local_share(training),
+        "evaluation": by_method.pop("model"),
+        "baselines": by_method,
+        "weeks": training.weeks.to_dicts(),
+        "importance": dict(training.importance.with_columns(pl.col("importance").round(5)).rows()),
+        **account_summary(training.account),
+    }
+
+
+def local_share(training: Training) -> float:
+    model = training.model
+    return model.local.share if model.local else float(model.method != "blend")
+
+
+def headline(training: Training) -> str:
+    if training.useful_from is None:
+        return "In no week was the list shown to be worth acting on"
+    return f"The list is worth acting on from week {training.useful_from}"
+
+
+def subheading(training: Training) -> str:
+    card = training.card
+    return (
+        f"Learned from {counted(card.students, 'student')} in {counted(len(card.courses), 'course')}, "
+        f"of whom {training.failed:,} failed; tested {card.tested}"
+    )
+
+
+def leaning(training: Training) -> str | None:
+    if training.model.method != "blend":
+        return None
+    if not (share := local_share(training)):
+        return (
+            "These data do not beat the starter model, so the saved model keeps the starter's "
+            "order and learns only how likely failure is in your courses."
+        )
+    return (
+        f"The saved model is {share:.0%} learned from your courses and {1 - share:.0%} the starter."
+    )
+
+
+def page(training: Training) -> str:
+    weeks = training.weeks.with_columns(name=pl.col("method").replace(METHOD_NAMES))
+    reliability = training.reliability.with_columns(name=pl.col("method").replace(METHOD_NAMES))
+    by_method = means(training)
+    return render(
+        "train.html",
+        training=training,
+        account=training.account,
+        headline=headline(training),
+        subheading=subheading(training),
+        leaning=leaning(training),
+        means=by_method,
+        best_rule=max(RULES, key=lambda rule: by_method[rule]["auc"] or 0),
+        names=METHOD_NAMES,
+        weeks=weeks.rows_by_key("week", named=True),
+        labels={measure.name: measure.label for measure in MEASURES},
+        weekly_chart=charts.by_week(weeks, list(METHOD_NAMES.values())),
+        calibration_chart=charts.calibration(reliability, list(METHOD_NAMES.values())),
+        importance_chart=charts.importance(training.importance),
+        outcome_chart=charts.by_outcome(training.by_outcome),
+    )

@@ -1,0 +1,1 @@
+"""The demo school. Every person and event in it is simulated."""
