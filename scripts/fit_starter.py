@@ -16,7 +16,7 @@ from earlybell.analyses.risk.backtest import backtest, by_week, trust_by_week
 from earlybell.analyses.risk.capacity import Capacity
 from earlybell.analyses.risk.history import replay
 from earlybell.analyses.risk.logistic import EVIDENCE, LAST_WEEK_FOR_RANKS, fit_ranks
-from earlybell.analyses.risk.scoring import STARTER_FILE, starter
+from earlybell.analyses.risk.scoring import STARTER_FILE
 from earlybell.evaluation.splits import Split
 from earlybell.modelfile import Card, Extras, encode
 from earlybell.tables import ENROLMENT, Tables, end_of_week
@@ -52,8 +52,6 @@ def main(folder: Path) -> None:
     past = replace(past, courses=past.courses.with_columns(end=end_of_week(LAST_WEEK_FOR_RANKS)))
     rows = replay(past, Extras())
     model = fit_ranks(rows)
-    STARTER_FILE.write_bytes(encode(model))  # the backtest scores the starter too
-    starter.cache_clear()
 
     trust = []
     for evidence in EVIDENCE:

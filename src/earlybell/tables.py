@@ -134,6 +134,8 @@ def conform(table: pl.DataFrame, kind: str) -> pl.DataFrame:
 
 def data_ends(tables: Tables) -> pl.DataFrame:
     """Each course with `data_end`: the last thing that happened in it, which a deadline is not."""
+    if "data_end" in tables.courses:
+        return tables.courses
     last_event = tables.events.group_by("course").agg(pl.col("time").max())
     last_work = tables.submissions.group_by("course").agg(
         time=pl.max_horizontal("submitted", "first_submitted", "graded").max()
@@ -173,7 +175,7 @@ def as_of(tables: Tables, moment: datetime | pl.Expr) -> Tables:
         events=events_then,
         students=students.drop("cutoff"),
         submissions=work_then,
-        courses=courses,
+        courses=courses.drop("data_end", strict=False),
     )
 
 

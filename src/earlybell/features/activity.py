@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from earlybell.features.enrolment import decay, decayed_span
+from earlybell.features.enrolment import decay, decayed_span, per_student_and
 
 age, count, days_in = pl.col("age"), pl.col("count"), pl.col("days_in")
 
@@ -11,10 +11,9 @@ def activity(events: pl.LazyFrame, enrolled: pl.DataFrame) -> pl.LazyFrame:
     """One row for each student, with zeros for a student who did nothing."""
     calendar = enrolled.lazy().select("row", "course", "days_in", "course_days")
     days = (
-        events.group_by(key=pl.col("row").cast(pl.Int64) * 2**32 + age)
-        .agg(count.sum())
+        per_student_and(events, age, count.sum())
         .sort("key")
-        .select("count", row=(pl.col("key") // 2**32).cast(pl.UInt32), age=pl.col("key") % 2**32)
+        .select("row", "count", age=pl.col("other").cast(pl.Int32))
     )
     same_student = pl.col("row") == pl.col("row").shift()
     week = age // 7
@@ -28,7 +27,7 @@ def activity(events: pl.LazyFrame, enrolled: pl.DataFrame) -> pl.LazyFrame:
     effort = count.sqrt()
     sums = {
         "actions": count,
-        "active_days": pl.lit(1) + age * 0,
+        "active_days": age >= 0,
         "days_since_joining": age < days_in,
         "early_days": age >= pl.col("course_days"),
         "days_of_14": age < 14,

@@ -46,6 +46,16 @@ def aged_events(known: Tables, enrolled: pl.DataFrame) -> pl.LazyFrame:
     )
 
 
+def per_student_and(events: pl.LazyFrame, other: pl.Expr, *totals: pl.Expr) -> pl.LazyFrame:
+    """Group by `row` and a small whole number, packed into the one `key` that hashes fastest."""
+    key = pl.col("key")
+    return (
+        events.group_by(key=pl.col("row").cast(pl.UInt64) * 2**32 + other.cast(pl.UInt32))
+        .agg(totals)
+        .with_columns(row=(key // 2**32).cast(pl.UInt32), other=(key % 2**32).cast(pl.UInt32))
+    )
+
+
 def decay(age: pl.Expr, half_life: float) -> pl.Expr:
     """What something of this age still counts for."""
     return (age * (-0.6931471805599453 / half_life)).exp()

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from earlybell.features.enrolment import decay
+from earlybell.features.enrolment import decay, per_student_and
 
 
 def materials(events: pl.LazyFrame, enrolled: pl.DataFrame) -> pl.LazyFrame:
@@ -12,37 +12,46 @@ def materials(events: pl.LazyFrame, enrolled: pl.DataFrame) -> pl.LazyFrame:
     those first openings. Items older than a late enrolment are not held against the student.
     """
     students = enrolled.lazy().select("row", "course", "class_size", "enrolment_age")
+
+    def students_own(column: pl.Series) -> pl.Expr:
+        return pl.lit(column).gather(pl.col("row"))
+
+    course_number = students_own(enrolled["course"].to_physical().cast(pl.UInt64))
+    firsts = pl.col("age").max().alias("first_age"), pl.col("count").sum()
     opened = (
-        events.drop_nulls("item")
-        .group_by("row", "item")
-        .agg(first_age=pl.col("age").max(), visits=pl.col("count").sum())
-        .join(students, on="row")
+        per_student_and(events.drop_nulls("item"), pl.col("item").to_physical(), *firsts)
+        .select("row", "first_age", "count", item=course_number * 2**32 + pl.col("other"))
+        .collect()
+        .lazy()
     )
     reach, item_age = pl.col("reach"), pl.col("item_age")
     items = (
-        opened.group_by("course", "item")
-        .agg(reach=pl.len() / pl.col("class_size").max(), item_age=pl.col("first_age").mean())
+        opened.group_by("item")
+        .agg(pl.col("row").min(), openers=pl.len(), item_age=pl.col("first_age").mean())
+        .join(students.drop("enrolment_age"), on="row")
+        .select("course", "item", "item_age", reach=pl.col("openers") / pl.col("class_size"))
         .with_columns(recent_reach=reach * decay(item_age, 7), core=reach >= 0.5)
+        .collect()
+        .lazy()
     )
-    owed = item_age <= pl.col("enrolment_age")
     weights = pl.col("reach", "recent_reach", "core")
     available = (
         students.select("course", "enrolment_age")
         .unique()
         .join(items, on="course")
-        .filter(owed)
+        .filter(item_age <= pl.col("enrolment_age"))
         .group_by("course", "enrolment_age")
         .agg(weights.sum().name.suffix("_available"))
     )
     reached = (
-        opened.join(items, on=["course", "item"])
-        .filter(owed)
+        opened.join(items.drop("course"), on="item")
+        .filter(item_age <= students_own(enrolled["enrolment_age"]))
         .group_by("row")
         .agg(
             weights.sum(),
             material_age=(reach * item_age).sum(),
             opening_delay=(reach * (item_age - pl.col("first_age"))).sum(),
-            visits=(reach * pl.col("visits").log()).sum(),
+            visits=(reach * pl.col("count").log()).sum(),
         )
     )
     return (

@@ -52,4 +52,5 @@ def features_of(known: Tables) -> Features:
     for part in parts:
         students = students.join(part, on="row", how="left", maintain_order="left")
     students = students.with_columns(pl.col("^tasks_.*$", "work_ahead").fill_null(0))
-    return Features(students.with_columns(cs.float().round(DIGITS)), kinds, counted)
+    tidy = cs.float().round(DIGITS), (cs.integer() - cs.by_name("row")).cast(pl.Int64)
+    return Features(students.with_columns(tidy), kinds, counted)

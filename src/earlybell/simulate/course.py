@@ -33,6 +33,8 @@ class Student:
     enrolled: datetime
     final_mark: int = 0
     actions: list[Action] = field(default_factory=list)
+    # Each task's name, when it was due, and when it was handed in.
+    tasks: list[tuple[str, datetime, datetime | None]] = field(default_factory=list)
 
 
 def simulate_course(start: datetime, size: int, seed: int) -> list[Student]:
@@ -60,16 +62,18 @@ def _live_the_course(student: Student, start: datetime, number: int, chance: ran
         keenness = 1 / (1 + math.exp(0.1 - 0.6 * drive)) * WEEKDAY_PULL[day % 7]
         if day // 7 + 1 not in away and chance.random() < keenness:
             student.actions += _sitting(start + timedelta(days=day), day // 7 + 1, drive, chance)
-    handed_in = 0
     for task, week in TASKS.items():
+        due = start + timedelta(weeks=week - 1, days=4, hours=17)
+        if due < student.enrolled:
+            continue
+        when = None
         if week not in away and chance.random() < 1 / (1 + math.exp(-2.8 - 1.1 * drive)):
-            due = start + timedelta(weeks=week - 1, days=4, hours=17)
-            when = due - timedelta(hours=chance.gauss(20 + 12 * drive, 18))
-            if when > student.enrolled:
-                student.actions += [Action(when, "open", task), Action(when, "submit", task)]
-            handed_in += 1
+            when = due - timedelta(seconds=round(3600 * chance.gauss(20 + 12 * drive, 18)))
+            student.actions += [Action(when, "open", task), Action(when, "submit", task)]
+        student.tasks.append((task, due, when))
+    missed = sum(when is None for _, _, when in student.tasks)
     ability = 64 + 6 * drive + chance.gauss(0, 11)
-    student.final_mark = round(min(max(ability * (0.25 + 0.15 * handed_in), 0), 100))
+    student.final_mark = round(min(max(ability * (1 - 0.15 * missed), 0), 100))
 
 
 def _weeks_away(number: int, drive: float, chance: random.Random) -> range:

@@ -45,13 +45,8 @@ def backtest(
     for split in track(splits, "Testing on unseen students"):
         learn, test = rows.filter(split.learn), rows.filter(split.test)
         model = fit(learn)
-        # The whole class is scored, since the lift of absent students is relative to it.
-        classes = rows.with_columns(tested=split.test).join(
-            test, on=CLASS, how="semi", maintain_order="left"
-        )
         keys = test.select(*CLASS, "student", "failed")
-        score = scores(model, classes).filter(classes["tested"])
-        predictions.append(keys.with_columns(method=pl.lit("model"), score=score, odds=score))
+        predictions.append(keys.hstack(_held_out(model, rows, split)))
         for method in METHODS[1:]:
             order = _baseline(method, rows)
             calibration = fit_calibration(order.filter(split.learn).to_numpy(), learn)
@@ -69,6 +64,17 @@ def backtest(
 def scores(model: RiskModel, rows: pl.DataFrame) -> pl.Series:
     scored = rows.with_columns(score=pl.Series(log_odds(model, rows)))
     return scored.select(with_absent_first(pl.col("score"), CLASS)).to_series()
+
+
+def _held_out(model: RiskModel, rows: pl.DataFrame, split: Split) -> pl.DataFrame:
+    """The tested students' places in their whole class, which compare across folds as odds do not."""
+    classes = rows.with_columns(tested=split.test).filter(pl.col("tested").any().over(CLASS))
+    return (
+        classes.select(*CLASS, "tested", odds=scores(model, classes))
+        .with_columns(score=centred_rank(pl.col("odds"), CLASS))
+        .filter("tested")
+        .select(pl.lit("model").alias("method"), "score", "odds")
+    )
 
 
 def _baseline(method: str, rows: pl.DataFrame) -> pl.Series:

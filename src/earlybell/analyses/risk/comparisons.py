@@ -173,11 +173,11 @@ def _missed(student: Student, room: Classroom) -> Reason | None:
     if not missed:
         return None
     latest, did, of = missed[0]
-    action = f"Ask about {latest}, and agree on a date and a first step for it."
+    action = f"Ask about “{latest}”, and agree on a date and a first step for it."
     others = f"{did:,} of {of:,} in the class {'has' if did == 1 else 'have'}"
     if len(missed) == 1:
-        return Reason(f"Has not handed in {latest}; {others}", action)
-    names = listing((task for task, _, _ in missed), 3)
+        return Reason(f"Has not handed in “{latest}”; {others}", action)
+    names = listing((f"“{task}”" for task, _, _ in missed), 3)
     said = f"Has not handed in {len(missed)} of {student['tasks_owed']} tasks ({names})"
     return Reason(room.beside_median(said, "tasks_missed"), action)
 
@@ -198,7 +198,7 @@ def _ahead(student: Student, room: Classroom) -> Reason | None:
     for task, done_by in room.upcoming:
         if student["row"] not in done_by and len(done_by) > room.students.height / 2:
             others = f"{room.of_class(len(done_by))} have"
-            return Reason(f"Has not yet handed in {task}; {others}", PLAN_AHEAD)
+            return Reason(f"Has not yet handed in “{task}”; {others}", PLAN_AHEAD)
     return None
 
 

@@ -74,5 +74,5 @@ def _with_lengths(tables: Tables) -> pl.DataFrame:
     return (
         data_ends(tables)
         .join(bulk, on="course", how="left", maintain_order="left")
-        .select(*tables.courses.columns, weeks=weeks.fill_null(0))
+        .select(*tables.courses.columns, "data_end", weeks=weeks.fill_null(0))
     )

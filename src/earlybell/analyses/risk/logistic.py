@@ -14,7 +14,10 @@ THEMES_OF = {"activity": ACTIVITY_THEMES, "work": WORK_THEMES, "marks": ("marks"
 
 # Early warning happens in the first months, and later weeks would drown them out.
 LAST_WEEK_FOR_RANKS = 16
-RANKS_PENALTY = 10
+RANKS_PENALTY = 20
+# Distance courses favour the latest days. On campus a quiet few days mean less, so the plain share
+# of days active keeps at least this weight; it costs little on the former and helps on the latter.
+LEAST_WEIGHT = {"day_share": 1.0}
 
 
 def fit_logistic(
@@ -82,7 +85,8 @@ def _fit_for(evidence: str, rows: pl.DataFrame) -> Linear:
     enough = rows.filter(*(pl.col("evidence").str.contains(kind) for kind in kinds))
     enough = enough if enough.height else rows
     inputs = enough.select(pl.col(m.column).cast(pl.Float64) * m.worry for m in measures).to_numpy()
-    intercept, weights = fit_logistic(inputs, enough, RANKS_PENALTY, lowest=0)
+    lowest = np.array([LEAST_WEIGHT.get(measure.name, 0) / len(kinds) for measure in measures])
+    intercept, weights = fit_logistic(inputs, enough, RANKS_PENALTY, lowest=lowest)
     return Linear(
         intercept,
         {m.column: float(w * m.worry) for m, w in zip(measures, weights, strict=True) if w},

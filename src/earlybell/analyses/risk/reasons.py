@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from earlybell.analyses.risk.comparisons import Classroom, Reason, compare
+from earlybell.analyses.risk.comparisons import COME_BACK, GET_STARTED, Classroom, Reason, compare
 from earlybell.analyses.risk.inputs import themes
 from earlybell.analyses.risk.scoring import log_odds
 from earlybell.modelfile import RiskModel
@@ -41,4 +41,12 @@ def reasons_for(
     driving = [reason for theme, reason in said.items() if reason and drivers[theme] >= floor]
     # A tree can rank someone high on no single theme; one true comparison is then all there is.
     reasons = driving or list(filter(None, said.values()))[:1] or [room.plain_activity(student)]
+    # Never having come is what puts a student first, whatever else follows from it.
+    reasons.sort(key=lambda reason: reason.action != GET_STARTED)
     return list({reason.text: reason for reason in reasons}.values())[:MOST_REASONS]
+
+
+def action_for(reasons: list[Reason]) -> str:
+    """That of the strongest reason, except that someone who has gone must first be reached."""
+    actions = [reason.action for reason in reasons]
+    return COME_BACK if COME_BACK in actions else actions[0]

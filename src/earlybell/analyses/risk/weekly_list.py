@@ -11,7 +11,7 @@ from earlybell.analyses.risk.comparisons import Classroom
 from earlybell.analyses.risk.concern import ranked
 from earlybell.analyses.risk.inputs import model_inputs
 from earlybell.analyses.risk.moment import moments
-from earlybell.analyses.risk.reasons import reasons_for, with_drivers
+from earlybell.analyses.risk.reasons import action_for, reasons_for, with_drivers
 from earlybell.analyses.risk.scoring import has_begun, starter
 from earlybell.analyses.risk.trust import trust_in
 from earlybell.errors import InputError
@@ -157,7 +157,7 @@ def _explained(
         )
         for student in concern.to_dicts():
             reasons = reasons_for(student, student["drivers"], room)
-            explained.append((student["row"], [each.text for each in reasons], reasons[0].action))
+            explained.append((student["row"], [each.text for each in reasons], action_for(reasons)))
     schema = {"row": pl.UInt32(), "reasons": pl.List(pl.String), "action": pl.String()}
     return pl.DataFrame(explained, schema=schema, orient="row")
 

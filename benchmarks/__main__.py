@@ -1,0 +1,29 @@
+import argparse
+import os
+import platform
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks import accuracy, speed
+
+PARTS = {
+    "protocol": accuracy.protocol,
+    "small-classes": accuracy.small_classes,
+    "features": speed.features,
+    "check": speed.check,
+    "train": speed.train,
+}
+
+parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")
+parser.add_argument("oulad", type=Path, help="a folder with OULAD, as CSV or Parquet")
+parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
+arguments = parser.parse_args()
+
+libraries = ", ".join(f"{name} {version(name)}" for name in ("polars", "pandas", "scikit-learn"))
+print(
+    f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {libraries}"
+)
+for name in arguments.only or PARTS:
+    with tempfile.TemporaryDirectory() as scratch:
+        PARTS[name](arguments.oulad, Path(scratch))
