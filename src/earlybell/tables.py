@@ -80,9 +80,13 @@ class Apart:
     """Someone in the files who is not ranked as a student."""
 
     course: str
-    student: str | None
+    student: str
     name: str | None
     why: str
+
+    @property
+    def shown_as(self) -> str:
+        return self.name or self.student
 
 
 @dataclass

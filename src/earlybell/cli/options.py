@@ -1,7 +1,7 @@
 """Options that mean the same in every command."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 from typer import Argument, Option
@@ -56,4 +56,4 @@ Recode = Annotated[
 def reading(context: typer.Context) -> ReadOptions:
     """The reading options among a command's parameters."""
     given = {name: context.params.get(name) for name in ReadOptions.__annotations__}
-    return ReadOptions(**given)  # type: ignore[typeddict-item]
+    return cast(ReadOptions, given)

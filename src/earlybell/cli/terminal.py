@@ -104,7 +104,7 @@ def show_tables(result: ConvertResult, out: Path) -> None:
 
 def _show_apart(people: list[Apart]) -> None:
     for why, group in groupby(sorted(people, key=lambda p: p.why), key=lambda p: p.why):
-        _say(f"Not ranked ({why}): {listing(person.name or person.student for person in group)}.")
+        _say(f"Not ranked ({why}): {listing(person.shown_as for person in group)}.")
 
 
 def _show_account(account: Account) -> None:

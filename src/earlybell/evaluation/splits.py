@@ -1,7 +1,7 @@
-"""Ways to hold students out. A split is two masks over the rows: learn from these, test on those."""
+"""Ways to hold students out. A split is two masks over the rows: learn, and test."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -19,7 +19,7 @@ class Split:
 
 def forward_in_time(rows: pl.DataFrame) -> list[Split]:
     """Test each of the latest terms on a model of the terms before it. Empty for a single term."""
-    term_starts = []
+    term_starts: list[datetime] = []
     for start in rows["start"].unique().sort():
         if not term_starts or start - term_starts[-1] >= TERM_GAP:
             term_starts.append(start)

@@ -1,5 +1,7 @@
 """The calendar that each student is measured against."""
 
+import math
+
 import polars as pl
 
 from earlybell.tables import ENROLMENT, Tables
@@ -58,9 +60,9 @@ def per_student_and(events: pl.LazyFrame, other: pl.Expr, *totals: pl.Expr) -> p
 
 def decay(age: pl.Expr, half_life: float) -> pl.Expr:
     """What something of this age still counts for."""
-    return (age * (-0.6931471805599453 / half_life)).exp()
+    return (age * (math.log(0.5) / half_life)).exp()
 
 
 def decayed_span(length: pl.Expr, half_life: float) -> pl.Expr:
     """The sum of `decay` over the ages 0 to length - 1."""
-    return (1 - decay(length, half_life)) / (1 - 0.5 ** (1 / half_life))
+    return (1 - decay(length, half_life)) / (1 - math.pow(0.5, 1 / half_life))

@@ -9,7 +9,7 @@ from earlybell.errors import InputError
 from earlybell.readers.courses import courses_table, name_courses
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Part, Parts, stack, without_overlap
-from earlybell.readers.roll import Roll, as_table
+from earlybell.readers.roll import Roll
 from earlybell.readers.times import read_start
 from earlybell.tables import ENROLMENT, ID, OFFSET_SUFFIX, SCHEMAS, Tables, conform
 
@@ -32,8 +32,11 @@ def assemble(parts: Parts, options: Options) -> Tables:
         part.table = _under_known_ids(part.table, rolls)
     _see_those_in(parts.submissions, rolls, pl.min_horizontal(work_times, pl.lit(None)).min())
 
-    records = [person for roll in rolls.values() for person in roll.students(options.staff)]
-    students = conform(as_table(records), "students")
+    for who in options.staff:
+        if not sum(roll.mark_staff(who) for roll in rolls.values()):
+            raise InputError(f"--staff {who} is nobody in the files. Give a name, e-mail or id.")
+    records = [person for roll in rolls.values() for person in roll.students()]
+    students = conform(pl.DataFrame(records, infer_schema_length=None, strict=False), "students")
     events, submissions = _events(parts, students), _submissions(parts, students)
     tables = Tables(
         events, students, submissions, conform(pl.DataFrame(), "courses"), parts.account
@@ -72,11 +75,11 @@ def _enrol(roster: Part, rolls: dict[str, Roll]) -> None:
             rolls[course].enrol(Part(rows, roster.account))
         return
     # A participants download does not name its course, but its people do.
-    rows = roster.table.to_dicts()
+    people = roster.table.to_dicts()
     fit = {}
     for course, roll in rolls.items():
-        shared = sum(bool(roll.directory.candidates(row)) for row in rows)
-        fit[course] = shared / max(len(rows) + len(roll.people) - shared, 1)
+        shared = sum(bool(roll.directory.candidates(row)) for row in people)
+        fit[course] = shared / max(len(people) + len(roll.people) - shared, 1)
     best, second = sorted(fit, key=fit.__getitem__, reverse=True)[:2]
     if fit[best] <= 1.5 * fit[second]:
         raise InputError(

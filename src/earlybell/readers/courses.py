@@ -53,8 +53,8 @@ def courses_table(given: list[Part], tables: Tables, start: datetime | None) -> 
     twice = stated.filter(pl.col("course").is_duplicated())
     if twice.height:
         raise InputError(
-            f"{given[0].account.file} describes the course {twice['course'][0]} twice, in different "
-            "ways. Keep one row for each run, each with a name of its own."
+            f"{given[0].account.file} describes the course {twice['course'][0]} twice, in "
+            "different ways. Keep one row for each run, each with a name of its own."
         )
     courses = (
         tables.students.select(pl.col("course").unique())

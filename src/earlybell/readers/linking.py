@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
@@ -41,12 +41,11 @@ class Directory:
     _bearers: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _names: dict[str, str | None] = field(default_factory=dict)
 
-    def add(self, people: Iterable[Person]) -> None:
-        for person in people:
-            self._names[person["student"]] = person.get("name")
-            for key in keys_of(person):
-                if person["student"] not in self._bearers[key]:
-                    self._bearers[key].append(person["student"])
+    def add(self, person: Person) -> None:
+        self._names[person["student"]] = person.get("name")
+        for key in keys_of(person):
+            if person["student"] not in self._bearers[key]:
+                self._bearers[key].append(person["student"])
 
     def candidates(self, person: Person) -> list[str]:
         """The ids that fit the person's strongest key that fits any."""

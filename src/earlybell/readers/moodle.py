@@ -8,7 +8,7 @@ import polars as pl
 from earlybell.errors import InputError
 from earlybell.readers import moodle_people
 from earlybell.readers.options import Options
-from earlybell.readers.parts import Part, Parts, stack, without_overlap
+from earlybell.readers.parts import APART, STAFF, Part, Parts, stack, without_overlap
 from earlybell.readers.sheet import Sheet
 from earlybell.readers.times import read_times
 from earlybell.tables import ENROLMENT, ID, OFFSET_SUFFIX
@@ -47,9 +47,11 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     log = moodle_people.with_actors(log)
     people = moodle_people.people_in(log)
     log = log.join(
-        people.select(*ENROLMENT, "staff"), on=ENROLMENT, how="left", maintain_order="left"
+        people.select(*ENROLMENT, APART), on=ENROLMENT, how="left", maintain_order="left"
     ).with_columns(
-        skipped=pl.coalesce("skipped", pl.when("staff").then(pl.lit("done by staff"))),
+        skipped=pl.coalesce(
+            "skipped", pl.when(pl.col(APART) == STAFF).then(pl.lit("done by staff"))
+        ),
         item=_item(),
     )
     own = log.filter(pl.col("skipped").is_null())

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from earlybell.readers.parts import APART, STAFF
 from earlybell.tables import ENROLMENT, ID
 
 # A default site numbers manager, course creator, teacher and non-editing teacher so.
@@ -63,7 +64,7 @@ def with_actors(log: pl.DataFrame) -> pl.DataFrame:
 
 
 def people_in(log: pl.DataFrame) -> pl.DataFrame:
-    """Everyone who acted or was enrolled, in the students table's columns, with `staff`."""
+    """Everyone who acted or was enrolled, in the students table's columns, with `APART`."""
     actors = (
         log.filter(pl.col("skipped").is_null())
         .group_by(ENROLMENT)
@@ -74,6 +75,7 @@ def people_in(log: pl.DataFrame) -> pl.DataFrame:
         )
     )
     people = actors.join(_enrolments(log), on=ENROLMENT, how="full", coalesce=True)
+    is_staff = pl.col("staff_role") | (pl.col("teaches") & ~pl.col("student_role").fill_null(False))
     return people.select(
         *ENROLMENT,
         "withdrawn",
@@ -84,8 +86,7 @@ def people_in(log: pl.DataFrame) -> pl.DataFrame:
             "enrolled"
         ),
         first_seen=pl.min_horizontal("first_action", "first_mention"),
-        staff=pl.col("staff_role").fill_null(False)
-        | (pl.col("teaches").fill_null(False) & ~pl.col("student_role").fill_null(False)),
+        **{APART: pl.when(is_staff).then(pl.lit(STAFF))},
     )
 
 

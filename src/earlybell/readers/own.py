@@ -2,11 +2,10 @@
 
 import polars as pl
 
-from earlybell.errors import InputError
 from earlybell.readers import values
 from earlybell.readers.options import Options
-from earlybell.readers.parts import Part, Parts
-from earlybell.readers.sheet import ROW, Sheet, key
+from earlybell.readers.parts import APART, STAFF, Part, Parts
+from earlybell.readers.sheet import Sheet, key
 from earlybell.readers.times import read_times
 from earlybell.tables import FLAG, ID, NUMBER, SCHEMAS, TIME
 
@@ -31,7 +30,13 @@ HEADERS = [
     *("first name", *FAMILY_NAME),
 ]
 HIGHEST_SCORE = 120  # leaves room for bonus marks
-STAFF_ROLE = r"(?i)teach|tutor|instructor|lecturer|manager|admin|staff|assistant|^ta$"
+STAFF_ROLE = r"teach|tutor|instructor|lecturer|manager|admin|staff|assistant|^ta$"
+APART_BY_COLUMN = [
+    ("role", STAFF_ROLE, STAFF),
+    ("roles", STAFF_ROLE, STAFF),
+    ("status", "^suspended$", "suspended"),
+    ("suspended", "^(yes|true|1)$", "suspended"),
+]
 
 
 def recognise(sheet: Sheet) -> str | None:
@@ -40,7 +45,7 @@ def recognise(sheet: Sheet) -> str | None:
     def has_any(*names: str) -> bool:
         return any(sheet.find(*_spellings(name)) for name in names)
 
-    if has_any("results") or sheet.has("rank", "risk", "contact"):
+    if sheet.has("rank", "risk", "contact"):
         return None
     if has_any("task", "due", "submitted") and not has_any("time"):
         return "submissions"
@@ -75,6 +80,9 @@ def _typed(sheet: Sheet, kind: str, options: Options) -> pl.DataFrame:
     for name in REQUIRED[kind]:
         sheet.need(*_spellings(name))
     found = {name: column for name in schema if (column := sheet.find(*_spellings(name)))}
+    taken = {*found.values(), *schema}
+    if "suspended" in found and not _holds_times(sheet, found["suspended"]):
+        del found["suspended"]  # a yes or no, as in Moodle's gradebook
     times = {name: column for name, column in found.items() if schema[name] == TIME}
     columns = read_times(sheet, times, options, is_log=kind == "events")
     for name, column in found.items():
@@ -87,7 +95,6 @@ def _typed(sheet: Sheet, kind: str, options: Options) -> pl.DataFrame:
             columns.append(values.numbers(sheet, column).alias(name))
         elif schema[name] != TIME:
             columns.append(sheet.table[column].cast(pl.String).alias(name))
-    taken = {*found.values(), *schema}
     further = [c for c in sheet.columns if c not in taken and key(c) not in ("ip", "ipaddress")]
     return pl.DataFrame([*columns, *(sheet.table[column] for column in further)])
 
@@ -147,17 +154,24 @@ def _roster(sheet: Sheet, roster: pl.DataFrame) -> pl.DataFrame:
         roster = roster.with_columns(
             name=pl.concat_str("name", family, separator=" ", ignore_nulls=True)
         ).drop(family)
-    if column := sheet.find("role", "roles"):
-        role = pl.col(column).cast(pl.String)
-        roster = roster.with_columns(staff=role.str.contains(STAFF_ROLE))
+    roster = roster.with_columns(_why_apart(sheet).alias(APART))
     if "student" in roster:
         cause = (
             "is listed twice, with different details. Keep one row for each student; "
             'if this is a log, it needs a "time" column (--column time=NAME).'
         )
         return _without_repeats(sheet, roster, "student", cause)
-    if roster.select(pl.col("^(name|email)$").is_null().all()).sum_horizontal().sum():
-        roster = roster.select(column for column in roster if column.null_count() < len(column))
-    if roster.is_empty() and sheet.table.height:
-        raise InputError(f"{sheet.name} names nobody. Add a student, name or email column.")
-    return roster.with_columns(sheet.table[ROW])
+    return roster
+
+
+def _why_apart(sheet: Sheet) -> pl.Expr:
+    reasons = [pl.lit(None, pl.String)]
+    for header, pattern, why in APART_BY_COLUMN:
+        if column := sheet.find(header):
+            says_so = sheet.table[column].cast(pl.String).str.contains(f"(?i){pattern}")
+            reasons.append(pl.when(says_so).then(pl.lit(why)))
+    return pl.coalesce(reasons)
+
+
+def _holds_times(sheet: Sheet, column: str) -> bool:
+    return bool(sheet.table[column].cast(pl.String).str.contains(r"\d\d").any())

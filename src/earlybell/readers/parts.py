@@ -10,6 +10,9 @@ from earlybell.readers.options import Options
 from earlybell.readers.sheet import Sheet
 from earlybell.tables import Account, FileAccount
 
+# A column of rosters and of a log's people: why this person is no student, if they are not.
+APART, STAFF = "__apart__", "staff"
+
 
 @dataclass
 class Part:
@@ -27,7 +30,7 @@ class Parts:
     courses: list[Part] = field(default_factory=list)
     # Lists of who is enrolled. Without `student` they are linked by e-mail or name.
     rosters: list[Part] = field(default_factory=list)
-    # Everyone that a log shows, in the students table's columns, with `staff` where it can tell.
+    # Everyone that a log shows, in the students table's columns, with `APART`.
     people: list[pl.DataFrame] = field(default_factory=list)
     # Hand-ins that a log shows. Their tasks are taken to be set to the whole class.
     hand_ins: list[pl.DataFrame] = field(default_factory=list)

@@ -23,7 +23,8 @@ def recoded(
     renamed = {kind: wanted.get(kind.casefold(), kind) for kind in kinds}
     if not any(kind.casefold() in wanted for kind in kinds):
         raise InputError(
-            f"--recode names none of the kinds of action in the files. Use these: {listing(kinds, 20)}."
+            "--recode names none of the kinds of action in the files. "
+            f"Use these: {listing(kinds, 20)}."
         )
     action = pl.col("action")
     new_action = action.replace_strict(renamed, default=None, return_dtype=ID)

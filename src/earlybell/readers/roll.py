@@ -4,12 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-import polars as pl
-
 from earlybell.errors import InputError
-from earlybell.readers.linking import Directory, id_key, may_be_same, name_key
-from earlybell.readers.parts import Part
-from earlybell.readers.sheet import ROW
+from earlybell.readers.linking import Directory, may_be_same
+from earlybell.readers.parts import APART, STAFF, Part
 from earlybell.tables import Account, Apart
 from earlybell.words import listing
 
@@ -21,7 +18,7 @@ MOST_NEAR_MATCHES = 50_000
 
 @dataclass
 class Roll:
-    """Built up for one course: first the people seen acting, then each class list."""
+    """Built up for one course from the people seen acting and from each class list."""
 
     course: str
     account: Account
@@ -33,8 +30,13 @@ class Roll:
 
     def see(self, people: list[Record]) -> None:
         for person in people:
-            self._record(person["student"], person)
-            self.seen.add(person["student"])
+            student = person["student"]
+            if student not in self.people:
+                self._record(student, person)
+            elif student not in self.listed:
+                times = (self.people[student].get("first_seen"), person["first_seen"])
+                self.people[student]["first_seen"] = min(filter(None, times), default=None)
+            self.seen.add(student)
 
     def alias(self, student: str) -> str:
         """The id under which a table's spelling of a student is already known."""
@@ -44,118 +46,114 @@ class Roll:
     def enrol(self, roster: Part) -> None:
         """Add a class list. Its rows are matched together, since two may claim one person."""
         self.lists.append(roster.account.file)
-        rows = roster.table.drop("course", strict=False).to_dicts()
-        found = [self.directory.candidates(row) for row in rows]
-        exact = {
-            fits[0] for row, fits in zip(rows, found, strict=True) if fits == [row.get("student")]
-        }
-        claims: dict[tuple[str, ...], list[Record]] = defaultdict(list)
-        for row, fits in zip(rows, found, strict=True):
-            if fits != [row.get("student")]:
-                fits = [student for student in fits if student not in exact]
-            staying = [student for student in fits if not self.people[student].get("withdrawn")]
-            claims[tuple(staying or fits)].append(row)
+        rows = roster.table.to_dicts()
+        if not self.people:
+            for number, row in enumerate(rows, start=1):
+                self._enrol(row.get("student") or str(number), row)
+            return
+        claims = self._claims(rows)
         for row in claims.pop((), []):
             self._enrol(self._new_id(row), row)
-        for fits_all, claimants in claims.items():
-            if len(fits_all) == len(claimants) == 1:
-                self._enrol(fits_all[0], claimants[0])
+        for fits, claimants in claims.items():
+            identities = {(row.get("student"), row.get("email")) for row in claimants}
+            is_one_person = len(claimants) == 1 or (len(identities) == 1 and any(*identities))
+            if len(fits) == 1 and is_one_person:
+                self._enrol(fits[0], claimants[0])
             else:
-                self._enrol_namesakes(fits_all, claimants)
+                self._enrol_namesakes(fits, claimants)
 
-    def students(self, staff: list[str]) -> list[Record]:
+    def mark_staff(self, who: str) -> bool:
+        """Whether anyone here has that id, address or name."""
+        fits = self.directory.candidates({"student": who, "name": None}) or (
+            self.directory.candidates({"name": who})
+        )
+        if len(fits) > 1:
+            raise InputError(
+                f"--staff {who} fits more than one person. Give the id: {listing(sorted(fits))}."
+            )
+        for student in fits:
+            self.people[student][APART] = STAFF
+        return bool(fits)
+
+    def students(self) -> list[Record]:
         """Everyone to be ranked. The rest are set apart in the account."""
-        named_staff = {key for text in staff for key in (id_key(text), name_key(text))}
         doubts = self._doubts()
         students = []
         for student, person in sorted(self.people.items()):
-            keys = {id_key(student), id_key(person.get("email") or student)}
-            if person.pop("staff", None) or named_staff & {
-                *keys,
-                name_key(person.get("name") or "?"),
-            } - {""}:
-                why = "staff"
-            elif student in doubts:
-                why = doubts[student]
-            else:
-                # A class list vouches for someone before the log first shows them.
-                students.append(person | {"first_seen": None} if self._vouched(student) else person)
-                continue
-            if why:
+            if why := person.pop(APART, None) or doubts.get(student):
                 self.account.apart.append(Apart(self.course, student, person.get("name"), why))
             else:
                 students.append(person)
         return students
 
-    def _vouched(self, student: str) -> bool:
-        return student in self.listed and not self.people[student].pop("own_first_seen", False)
+    def _claims(self, rows: list[Record]) -> dict[tuple[str, ...], list[Record]]:
+        """The rows, by the known people that each could be."""
+        found = [(row, self.directory.candidates(row)) for row in rows]
+        taken = {fits[0] for row, fits in found if fits == [row.get("student")]}
+        claims = defaultdict(list)
+        for row, fits in found:
+            if fits != [row.get("student")]:
+                fits = [student for student in fits if student not in taken]
+            staying = [student for student in fits if not self.people[student].get("withdrawn")]
+            claims[tuple(staying or fits)].append(row)
+        return claims
 
     def _doubts(self) -> dict[str, str]:
-        """Why each doubtful person is set apart; no reason for one who is ranked all the same."""
+        """Why each person that the class lists and the activity disagree about is set apart."""
         if not self.lists:
             return {}
-        staff = {student for student, person in self.people.items() if person.get("staff")}
-        strangers, absent = self.seen - self.listed - staff, self.listed - self.seen - staff
-        matched = len(self.seen & self.listed - staff)
-        if matched < min(len(strangers), len(absent)):
+        already_apart = {student for student, person in self.people.items() if APART in person}
+        seen, listed = self.seen - already_apart, self.listed - already_apart
+        strangers, absent = seen - listed, listed - seen
+        if len(seen & listed) < min(len(strangers), len(absent)):
             raise InputError(
                 f"Most people in {listing(self.lists)} do not appear in the activity of "
                 f"{self.course}, and most people in the activity are not listed there: "
-                f"{matched} match. Give files of one course that name students in the same way."
+                f"{len(seen & listed)} match. Give files of one course that name students in the "
+                "same way."
             )
-        doubts = dict.fromkeys(strangers, "in the log, but not on the class list")
+        doubts = dict.fromkeys(strangers, "active, but not on the class list")
         if len(strangers) * len(absent) <= MOST_NEAR_MATCHES:
             for stranger in sorted(strangers):
                 name = self.people[stranger].get("name")
                 for student in absent:
                     if may_be_same(name, self.people[student].get("name")):
-                        doubts[student] = f"not matched: may be {name}, who is ranked"
-                        doubts[stranger] = ""
+                        doubts[student] = f"name not matched: may be {name}, who is ranked"
+                        doubts.pop(stranger, None)
         return doubts
 
     def _record(self, student: str, details: Record) -> None:
         person = self.people.setdefault(student, {})
-        person |= {name: value for name, value in details.items() if value not in (None, ROW)}
+        person |= {name: value for name, value in details.items() if value is not None}
         person |= {"course": self.course, "student": student}
-        person.pop(ROW, None)
-        self.directory.add([person])
+        self.directory.add(person)
 
     def _enrol(self, student: str, row: Record) -> None:
-        was_staff = self.people.get(student, {}).get("staff")
-        self._record(student, row | {"staff": was_staff or row.get("staff")})
-        if row.get("first_seen"):
-            self.people[student]["own_first_seen"] = True
+        self._record(student, row)
+        # A class list vouches for someone even before the activity first shows them.
+        self.people[student]["first_seen"] = row.get("first_seen")
         self.listed.add(student)
 
     def _new_id(self, row: Record) -> str:
-        wanted = (
-            row.get("student") or row.get("email") or row.get("name") or str(len(self.listed) + 1)
-        )
-        student, copy = wanted, 1
+        wanted = row.get("student") or row.get("email") or row.get("name") or "unnamed"
+        student, copy = str(wanted), 1
         while student in self.people:
             copy += 1
             student = f"{wanted} ({copy})"
-        return str(student)
+        return student
 
     def _enrol_namesakes(self, fits: tuple[str, ...], rows: list[Record]) -> None:
         """All are students, but nothing says whose details are whose, so none are attached."""
-        distinct = {(row.get("student"), row.get("email"), row.get("name")) for row in rows}
-        if len(fits) == len(distinct) == 1 and (rows[0].get("email") or rows[0].get("student")):
-            self._enrol(fits[0], rows[0])
-            return
         name = rows[0].get("name") or self.people[fits[0]].get("name")
-        self.listed.update(fits)
+        for student in fits:
+            self._enrol(student, {})
         for _ in rows[len(fits) :]:
             self._enrol(self._new_id({"name": name}), {"name": name})
         addresses = listing(filter(None, (row.get("email") for row in rows)))
         note = (
-            f"{self.course}: more than one person is called {name}. They are kept apart by their "
-            f"ids ({listing(sorted(fits))}), but the files do not say whose details are whose"
-            + (f" ({addresses})." if addresses else ".")
+            f"More than one person in {self.course} is called {name}, and the files do not say "
+            f"whose details are whose{f' ({addresses})' * bool(addresses)}. They are kept apart by "
+            f"id ({listing(sorted(fits))}); in Moodle, the address of a profile shows its id."
         )
         if note not in self.account.notes:
             self.account.notes.append(note)
-
-
-def as_table(students: list[Record]) -> pl.DataFrame:
-    return pl.DataFrame(students, infer_schema_length=None, strict=False)

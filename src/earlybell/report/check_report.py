@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from earlybell.analyses.risk.trust import strength
-from earlybell.analyses.risk.weekly_list import IMPROVED, NEW, CourseList, WeeklyLists
+from earlybell.analyses.risk.weekly_list import IMPROVED, NEW, SUSPENDED, CourseList, WeeklyLists
 from earlybell.features.timeline import WEEKS_SHOWN
 from earlybell.report.pages import account_summary, render
 from earlybell.words import counted, day, full_day, listing
@@ -92,7 +92,7 @@ def subheading(course: CourseList) -> str:
 
 
 def verdict(course: CourseList) -> str:
-    return VERDICTS[course.trust and strength(course.trust)]
+    return VERDICTS[strength(course.trust) if course.trust else None]
 
 
 def overflow(course: CourseList) -> str | None:
@@ -113,10 +113,7 @@ def page(lists: WeeklyLists, simulated: bool) -> str:
 
 
 def _section(course: CourseList) -> dict[str, Any]:
-    students = course.students.select(
-        "student", "shown_as", "email", "rank", "contact", "concern", "reasons", "action", "change",
-        "weekly_days", "days_silent", "days_of_14", "actions", "tasks_owed", "tasks_missed", "rank_before",
-    )  # fmt: skip
+    students = course.students
     weeks = len(students["weekly_days"][0])
     days = pl.col("weekly_days").list
     medians = students.select(days.get(week).median().alias(str(week)) for week in range(weeks))
@@ -131,6 +128,7 @@ def _section(course: CourseList) -> dict[str, Any]:
         "improved": students.filter(change=IMPROVED).to_dicts(),
         "others": others.head(MOST_STUDENTS_SHOWN).to_dicts(),
         "not_shown": max(others.height - MOST_STUDENTS_SHOWN, 0),
+        "suspended": [person for person in course.apart if person.why.startswith(SUSPENDED)],
         "medians": medians.row(0),
         "activity": _activity_table(course),
     }

@@ -91,7 +91,7 @@ class TrainResult:
         return train_report.page(self.findings)
 
     def save(self, folder: Place | None = None, model: Place | None = None) -> None:
-        """Write `report.html`, `summary.json` and `backtest.csv` to a folder, the model to a file."""
+        """Write the report, its summary and `backtest.csv` to a folder, and the model to a file."""
         files: dict[Path, Content] = {}
         if folder is not None:
             files = _report_files(folder, self.html, self.summary)

@@ -77,9 +77,7 @@ def leaning(training: Training) -> str | None:
             "These data do not beat the starter model, so the saved model keeps the starter's "
             "order and learns only how likely failure is in your courses."
         )
-    return (
-        f"The saved model is {share:.0%} learned from your courses and {1 - share:.0%} the starter."
-    )
+    return f"The saved model is {share:.0%} from your courses and {1 - share:.0%} the starter."
 
 
 def page(training: Training) -> str:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from earlybell.simulate.course import TASKS, Action, Student
+from earlybell.simulate.course import Action, Student
 
 LOG_HEADER = [
     *("Time", "User full name", "Affected user", "Event context", "Component", "Event name"),
@@ -100,7 +100,10 @@ def _staff_rows(
 ) -> list[Row]:
     teacher, whom = f"The user with id '{TEACHER_ID}'", f"the user with id '{user}'"
     people = " ".join(TEACHER), _name(student)
-    enrolment = f"{teacher} enrolled {whom} using the enrolment method 'manual' in the course with id '{course_id}'."
+    enrolment = (
+        f"{teacher} enrolled {whom} using the enrolment method 'manual' "
+        f"in the course with id '{course_id}'."
+    )
     role = f"{teacher} assigned the role with id '5' to {whom}."
     rows = [
         (
@@ -114,9 +117,12 @@ def _staff_rows(
         (student.enrolled, *people, f"Course: {title}", "System", "Role assigned", role),
     ]
     for action in student.actions:
-        if action.kind == "submit" and action.item in TASKS:
+        if action.kind == "submit":
             module = modules.setdefault(action.item, len(modules) + 1)
-            said = f"{teacher} has graded the submission '{user}' for {whom} for the assignment with course module id '{module}'."
+            said = (
+                f"{teacher} has graded the submission '{user}' for {whom} "
+                f"for the assignment with course module id '{module}'."
+            )
             what = (
                 f"Assignment: {action.item}",
                 "Assignment",

@@ -67,7 +67,7 @@ def scores(model: RiskModel, rows: pl.DataFrame) -> pl.Series:
 
 
 def _held_out(model: RiskModel, rows: pl.DataFrame, split: Split) -> pl.DataFrame:
-    """The tested students' places in their whole class, which compare across folds as odds do not."""
+    """The tested students' places in their class, which compare across folds as odds do not."""
     classes = rows.with_columns(tested=split.test).filter(pl.col("tested").any().over(CLASS))
     return (
         classes.select(*CLASS, "tested", odds=scores(model, classes))

@@ -142,7 +142,7 @@ def _fit_local(
             random_state=seed + number,
         )
         with warnings.catch_warnings():
-            # Stopping after a few passes is what keeps a network from learning the students by heart.
+            # Stopping after a few passes keeps a network from learning the students by heart.
             warnings.simplefilter("ignore", ConvergenceWarning)
             network.fit(inputs.astype(np.float32), rows["failed"].to_numpy())
         layers = zip(network.coefs_, network.intercepts_, strict=True)

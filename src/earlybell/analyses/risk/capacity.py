@@ -25,8 +25,8 @@ class Capacity:
         if re.fullmatch(r"[0-9]+(\.[0-9]+)?%", text) and 0 < float(text[:-1]) <= 100:
             return cls(float(text[:-1]), 1)
         raise InputError(
-            f"--capacity {given} is not a capacity. Give a number of students from 1 up, such as 8, "
-            "or a share of the class, such as 15%."
+            f"--capacity {given} is not a capacity. Give a number of students from 1 up, such as "
+            "8, or a share of the class, such as 15%."
         )
 
     def of(self, class_size: pl.Expr) -> pl.Expr:

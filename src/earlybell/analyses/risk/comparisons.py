@@ -50,7 +50,7 @@ class Classroom:
 
     @cached_property
     def undone(self) -> dict[int, list[tuple[str, int, int]]]:
-        """Each student's missed tasks, latest first, with how many did each and how many were to."""
+        """Each student's missed tasks, latest first: the name, how many did it, and of how many."""
         tasks = self.tasks.with_columns(
             did=pl.col("done").sum().over("task"), of=pl.len().over("task")
         ).sort("deadline", "task", descending=[True, False])
@@ -178,7 +178,7 @@ def _missed(student: Student, room: Classroom) -> Reason | None:
     if len(missed) == 1:
         return Reason(f"Has not handed in “{latest}”; {others}", action)
     names = listing((f"“{task}”" for task, _, _ in missed), 3)
-    said = f"Has not handed in {len(missed)} of {student['tasks_owed']} tasks ({names})"
+    said = f"{len(missed)} of {student['tasks_owed']} tasks not handed in ({names})"
     return Reason(room.beside_median(said, "tasks_missed"), action)
 
 

@@ -19,7 +19,7 @@ score = pl.col("score")
 
 
 def ranked(rows: pl.DataFrame, model: RiskModel, capacity: Capacity) -> pl.DataFrame:
-    """The model's inputs in order of rank, with `score`, `risk`, `rank`, `concern` and `contact`."""
+    """The inputs in order of rank, with `score`, `risk`, `rank`, `concern` and `contact`."""
     rows = rows.with_columns(score=pl.Series(log_odds(model, rows))).with_columns(
         score=with_absent_first(score, ["course"])
     )

@@ -49,7 +49,8 @@ def _refuse_one_class(failed: pl.Series) -> None:
     if not (failures and passes):
         raise InputError(
             f"The outcome has only one class: all {len(failed):,} students "
-            f"{'failed' if failures else 'passed'}. Check the --fail rule, or add a course with both."
+            f"{'failed' if failures else 'passed'}. "
+            "Check the --fail rule, or add a course with both."
         )
     if min(failures, passes) < 2:
         raise InputError(

@@ -29,7 +29,7 @@ def has_begun() -> pl.Expr:
 
 
 def is_absent() -> pl.Expr:
-    """No action and no work at all, in a class that has activity, with time enough to have begun."""
+    """No action and no work at all, in a class that has activity, with time to have begun."""
     has_work = pl.col("tasks_done") > 0
     had_time = pl.col("days_in") >= pl.col("course_days").clip(upper_bound=DAYS_TO_TURN_UP)
     in_active_class = pl.col("evidence").str.contains("activity")

@@ -19,7 +19,7 @@ def strength(record: Trust) -> str:
 
 
 def first_useful_week(records: list[Trust]) -> int | None:
-    """The first week that is useful and whose next two are too, so that one lucky week is not it."""
+    """The first useful week whose next two are useful too, so that one lucky week is not it."""
     starts = range(max(len(records) - WEEKS_THAT_MUST_HOLD, 0) + 1) if records else []
     runs = (records[start : start + WEEKS_THAT_MUST_HOLD] for start in starts)
     return next((run[0].week for run in runs if all(map(is_useful, run))), None)

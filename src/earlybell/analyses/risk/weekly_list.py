@@ -22,6 +22,7 @@ from earlybell.tables import ENROLMENT, WEEK, Account, Apart, Tables, as_of, sus
 from earlybell.words import day
 
 NEW, STILL, IMPROVED = "new", "still", "improved"
+SUSPENDED = "probably suspended"
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def _week_before(tables: Tables, model: RiskModel, capacity: Capacity) -> pl.Dat
 
 
 def _change() -> pl.Expr:
-    """Leaving the list is an improvement only for someone who is active and no longer of concern."""
+    """Leaving the list is an improvement only for someone active and no longer of concern."""
     was_listed = pl.col("was_listed").fill_null(False)
     compared = pl.col("was_listed").is_not_null().any().over("course")
     is_active = (pl.col("days_silent") < 7) | ~pl.col("evidence").str.contains("activity")
@@ -169,7 +170,7 @@ def _suspended(tables: Tables, known: Tables) -> list[Apart]:
             course,
             student,
             name,
-            f"probably suspended: enrolment changed on {day(when)}, and no activity since",
+            f"{SUSPENDED}: enrolment changed on {day(when)}, and no activity since",
         )
         for course, student, name, when in people.select(*ENROLMENT, "name", "suspended").rows()
     ]

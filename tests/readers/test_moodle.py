@@ -1,0 +1,201 @@
+from datetime import datetime
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import earlybell
+from earlybell import InputError
+from helpers import (
+    MOODLE,
+    by_student,
+    contacts,
+    frame,
+    log_row,
+    needs_shared,
+    on,
+    write,
+    write_log,
+    write_participants,
+)
+
+PEOPLE = {"10": "Ann Lee", "11": "Bo Li", "12": "Cy Young"}
+VISITS = [log_row(on(day), name, user) for day in (0, 20) for user, name in PEOPLE.items()]
+ESSAY = {"context": "Assignment: Essay", "component": "Assignment"}
+
+
+def by_teacher(day, event, did, whom):
+    return log_row(on(day), "Tess Cher", 3, event, did, affected=whom)
+
+
+def enrolment(day, user, name, verb="enrolled"):
+    event = {"enrolled": "User enrolled in course", "unenrolled": "User unenrolled from course"}
+    return by_teacher(day, event[verb], f"{verb} the user with id '{user}' using", name)
+
+
+def hand_in(day, user):
+    did = "has submitted the submission with id '1' for the assignment with course module id '7'."
+    name = PEOPLE.get(str(user), "Di Vine")
+    return log_row(on(day), name, user, "A submission has been submitted.", did, **ESSAY)
+
+
+TEACHING = by_teacher(0, "Course module created", "created the 'page' activity", "-")
+
+
+def test_only_a_students_own_actions_are_events(tmp_path):
+    rows = [
+        *VISITS,
+        TEACHING,
+        log_row(on(1), "Ann Lee", 10, origin="ws"),
+        log_row(on(1), "Ann Lee", 10, "User graded", "updated the grade", affected="Ann Lee"),
+        log_row(on(2), "-", -1, "User graded", "updated the grade for the user with id '11'"),
+        log_row(on(2), "Tess Cher as Bo Li", 11),
+        log_row(on(2), "Tess Cher", 11, "Course completed", "completed it", affected="Bo Li"),
+        log_row(on(2), "Bo Li", 11, origin="cli"),
+    ]
+    tables = earlybell.read(write_log(tmp_path, rows))
+    assert dict(tables.events["student"].value_counts().rows()) == {"10": 4, "11": 2, "12": 2}
+    assert [person.name for person in tables.account.apart] == ["Tess Cher"]
+    assert (tables.account.files[0].rows, tables.account.files[0].used) == (13, 8)
+    assert "192.0.2.7" not in tables.events.write_csv()
+
+
+def test_a_participant_who_never_came_is_a_student(tmp_path):
+    names = [*PEOPLE.values(), "Tess Cher", "Nev Erseen"]
+    inputs = write_log(tmp_path, [*VISITS, TEACHING]), write_participants(tmp_path, names)
+    result = earlybell.check(inputs)
+    assert contacts(result) == ["p4@example.org"]
+    assert result.students.height == 4
+
+
+def test_namesakes_stay_apart_and_get_nobody_elses_address(tmp_path):
+    log = write_log(tmp_path, [*VISITS, log_row(on(3), "Ann Lee", 13)])
+    participants = write_participants(tmp_path, [*PEOPLE.values(), "Ann Lee", "Ann Lee"])
+    students = earlybell.read(log, participants).students.filter(name="Ann Lee")
+    assert students.select("student", "email").rows() == [
+        ("10", None),
+        ("13", None),
+        ("Ann Lee", None),
+    ]
+
+
+def test_a_name_spelled_differently_is_not_a_silent_student(tmp_path):
+    participants = write_participants(tmp_path, ["LEE Ann", "Bó Li", "Cy Denton Young"])
+    tables = earlybell.read(write_log(tmp_path, VISITS), participants)
+    assert tables.students["student"].to_list() == ["10", "11", "12"]
+    assert [(p.name, "may be Cy Young" in p.why) for p in tables.account.apart] == [
+        ("Cy Denton Young", True)
+    ]
+
+
+def test_the_participants_of_another_course_are_refused(tmp_path):
+    participants = write_participants(tmp_path, ["Di Vine", "Ed Wood", "Flo Rida"])
+    with pytest.raises(InputError, match="Give files of one course"):
+        earlybell.read(write_log(tmp_path, VISITS), participants)
+
+
+def test_a_student_number_that_equals_someone_elses_moodle_id_links_by_name(tmp_path):
+    rows = [("11", "Ann Lee", 1), ("12", "Bo Li", 2), ("13", "Cy Young", 3)]
+    students = earlybell.read(
+        write_log(tmp_path, VISITS), frame("student name mark", rows)
+    ).students
+    assert students.select("student", "mark").rows() == [("10", 1), ("11", 2), ("12", 3)]
+
+
+def test_enrolments_withdrawals_and_suspensions(tmp_path):
+    changed = "updated the enrolment for the user with id '{}' using".format
+    rows = [
+        *VISITS,
+        TEACHING,
+        *(enrolment(-3, user, f"User {user}") for user in (20, 21)),
+        enrolment(9, 22, "User 22"),
+        enrolment(8, 20, "User 20", "unenrolled"),
+        by_teacher(8, "User enrolment updated", changed(21), "User 21"),
+        by_teacher(8, "User enrolment updated", changed(10), "Ann Lee"),
+    ]
+    log = write_log(tmp_path, rows)
+    assert {"20", "21"} == set(earlybell.check(log, week=1).students["student"]) - set(PEOPLE)
+    now = earlybell.check(log)
+    assert set(now.students["student"]) == {*PEOPLE, "22"}
+    assert [p["student"] for p in now.summary["apart"] if "suspended" in p["why"]] == ["21"]
+
+
+def test_work_taken_back_is_missing_only_between_then_and_its_return(tmp_path):
+    did = "removed it in course module id '7' submitted by the user with id '10'."
+    removal = log_row(on(8), "Ann Lee", 10, "Submission removed.", did, **ESSAY)
+    on_time = [hand_in(1, user) for user in (10, 11, 12, 13)]
+    log = write_log(tmp_path, [*VISITS, *on_time, removal, hand_in(16, 10)])
+    missed = [
+        by_student(earlybell.weekly_features(log, week=w))["10"]["tasks_missed"] for w in (1, 2, 3)
+    ]
+    assert missed == [0, 1, 0]
+
+
+def test_overlapping_downloads_merge_and_equal_rows_within_one_stay(tmp_path):
+    first = [*VISITS[:3], VISITS[0]]
+    logs = (
+        write_log(tmp_path, first, "old.csv"),
+        write_log(tmp_path, [*first, *VISITS[3:]], "new.csv"),
+    )
+    assert earlybell.read(logs, date_order="dmy").events.height == 7
+
+
+def test_two_runs_with_one_title_are_two_courses_each_with_its_own_participants(tmp_path):
+    names = ["Di Vine", "Ed Wood"]
+    other = [
+        log_row(on(20), n, 30 + i, did="viewed the course with id '9'.")
+        for i, n in enumerate(names)
+    ]
+    write_log(tmp_path, VISITS, "a.csv"), write_log(tmp_path, other, "b.csv")
+    write_participants(tmp_path, names, "c.csv")
+    students = earlybell.read(tmp_path).students
+    assert students.drop_nulls("email")["course"].to_list() == ["Physics (9)"] * 2
+    assert students["course"].unique().sort().to_list() == ["Physics (2)", "Physics (9)"]
+
+
+WEEK_3 = MOODLE / "week3/log_en.csv", MOODLE / "participants/participants_en.csv"
+
+
+@needs_shared
+def test_the_main_job_on_a_real_export():
+    result = earlybell.check(WEEK_3)
+    students = by_student(result.students)
+    assert contacts(result)[:2] == ["14", "20"]
+    assert students["14"]["reasons"].startswith("No activity since the course began")
+    assert "Last active on 5 Oct, 14 days ago" in students["20"]["reasons"]
+    assert students["6"]["name"] == students["7"]["name"] == "María García"
+    assert set(students) == {str(user) for user in range(5, 29)} - {"15", "23"}
+
+
+@needs_shared
+def test_a_later_download_gives_the_same_list_for_an_earlier_week():
+    later = earlybell.check(MOODLE / "logs/log_en.csv", WEEK_3[1], week=3)
+    assert_frame_equal(later.students, earlybell.check(WEEK_3, week=3).students)
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["log_en.csv", "log_en.xlsx", "log_en_us_month_first.csv"])
+def test_student_days_equal_the_databases(name):
+    tables = earlybell.read(MOODLE / "logs" / name)
+    days = tables.events.group_by("student", pl.col("time").dt.date().cast(pl.String)).len()
+    truth = pl.read_csv(MOODLE / "truth/student_days.csv", schema_overrides={"user_id": pl.String})
+    assert set(days.rows()) == set(truth.rows())
+    assert by_student(tables.students)["13"]["name"] == "=Eve Formula"
+
+
+@needs_shared
+def test_hand_ins_equal_the_databases():
+    work = earlybell.read(MOODLE / "logs/log_en.csv").submissions.filter(
+        pl.col("task") != "Check-up quiz"
+    )
+    truth = pl.read_csv(MOODLE / "truth/submissions.csv").filter(moodle_status="submitted")
+    assert set(work.drop_nulls("submitted").select("student", "submitted").rows()) == {
+        (str(user), datetime.fromisoformat(when[:19]))
+        for user, when in truth.select("user_id", "submitted_at").rows()
+    }
+
+
+def test_a_log_without_descriptions_is_refused(tmp_path):
+    text = "Time,User full name,Event context,Component,Event name\n2026-10-05,Ann Lee,a,b,c\n"
+    with pytest.raises(InputError, match='no "Description" column'):
+        earlybell.read(write(tmp_path, "log.csv", text))
