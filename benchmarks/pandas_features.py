@@ -38,7 +38,9 @@ def features(events, students, submissions, courses, week, activity):
     events["age"] = (events.cutoff - events.time.dt.floor("D")).dt.days - 1
     events["lately"] = events["count"] * decay(events.age, 14)
     kinds = events.pivot_table(["count", "lately"], KEY, "action", "sum", fill_value=0)
+    shares = kinds["count"].div(kinds["count"].sum(axis=1), axis=0).add_prefix("share:")
     kinds.columns = [f"{value}:{kind}" for value, kind in kinds.columns]
+    kinds = kinds.join(shares)
 
     table = per_enrolment(activity(events, students, week), students)
     table = table.join(materials(events, students))
@@ -131,36 +133,57 @@ def per_enrolment(totals, students):
 
 def materials(events, students):
     opened = events.groupby([*KEY, "item"], as_index=False).agg(
-        first_age=("age", "max"), visits=("count", "sum")
+        first_age=("age", "max"), last_age=("age", "min"), visits=("count", "sum")
     )
     opened = opened.merge(students[[*KEY, "size", "joined_age"]])
+    opened["warmth"] = decay(opened.last_age, 7)
     items = opened.groupby(["course", "item"], as_index=False).agg(
-        openers=("student", "size"), size=("size", "first"), item_age=("first_age", "mean")
+        reach=("student", "size"),
+        in_use=("warmth", "sum"),
+        size=("size", "first"),
+        item_age=("first_age", "mean"),
+        item_last_age=("last_age", "mean"),
     )
-    items["reach"] = items.openers / items["size"]
+    items[["reach", "in_use"]] = items[["reach", "in_use"]].div(items.pop("size"), axis=0)
     items["recent"] = items.reach * decay(items.item_age, 7)
     items["core"] = items.reach >= 0.5
-    weights = ["reach", "recent", "core"]
+    weights = ["reach", "recent", "core", "in_use"]
 
     offered = students[["course", "joined_age"]].drop_duplicates().merge(items)
     offered = offered[offered.item_age <= offered.joined_age]
     offered = offered.groupby(["course", "joined_age"], as_index=False)[weights].sum()
     offered = students[[*KEY, "joined_age"]].merge(offered).set_index(KEY)
 
-    opened = opened.merge(items.drop(columns="size"))
+    opened = opened.merge(items)
     opened = opened[opened.item_age <= opened.joined_age]
     means = {
         "material_age": opened.reach * opened.item_age,
         "opening_delay": opened.reach * (opened.item_age - opened.first_age),
+        "lingering": opened.reach * (opened.item_last_age - opened.last_age),
         "revisits": opened.reach * np.log(opened.visits),
     }
-    got = opened.assign(**means).groupby(KEY)[[*weights, *means]].sum().reindex(offered.index)
+    opened = opened.assign(
+        **means,
+        in_use=opened.in_use * opened.warmth,
+        one=1,
+        back=opened.first_age > opened.last_age,
+    )
+    got = (
+        opened.groupby(KEY)[[*weights, *means, "warmth", "one", "back"]]
+        .sum()
+        .reindex(offered.index)
+    )
     table = got[list(means)].div(got.reach, axis=0)
     worst = table.groupby("course")[["material_age", "opening_delay"]].transform("max") + 1
+    table["return_share"] = got.back / got.one
+    got = got.fillna(0)
     return table.fillna(worst).assign(
-        coverage=got.reach.fillna(0) / offered.reach,
-        recent_coverage=got.recent.fillna(0) / offered.recent,
-        core_opened=got.core.fillna(0),
+        items_opened=got.one,
+        recent_items=got.warmth,
+        coverage=got.reach / offered.reach,
+        recent_coverage=got.recent / offered.recent,
+        current_coverage=got.in_use / offered.in_use,
+        core_opened=got.core,
         core_items=offered.core,
     )
 

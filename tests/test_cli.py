@@ -50,7 +50,7 @@ def test_from_the_demo_to_a_list_by_a_trained_model(here):
         ("check nowhere.csv", "does not exist", "Check the spelling"),
         ("convert no-time.csv", 'no "time" column', "--column time="),
         ("check bad-date.csv", 'row 2, column "time"', "Write it like"),
-        ("check course --week 30", "Week 30 is beyond", "--week 12 or earlier"),
+        ("check course --week 30", "Week 30 is beyond", "--week 13 or earlier"),
         ("check course --week 0", "not a week", "first week is 1"),
         ("check course --capacity lots", "not a capacity", "15%"),
         ("check course --timezone Mars", "not a time zone", "Europe/Madrid"),

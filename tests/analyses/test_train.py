@@ -1,4 +1,5 @@
 import random
+import re
 from datetime import timedelta
 
 import numpy as np
@@ -45,9 +46,7 @@ def test_it_learns_what_the_starter_cannot_know_and_says_so(trained):
     assert auc_on(unseen) < 0.65
     assert auc_on(unseen, model=trained) > 0.9
     assert trained.summary["useful_from_week"] == 1
-    assert "forum" in next(iter(trained.summary["importance"])) or "notes" in next(
-        iter(trained.summary["importance"])
-    )
+    assert re.search("forum|notes", next(iter(trained.summary["importance"])))
     reason = earlybell.check(unseen, model=trained).students["reasons"][0]
     assert "forum actions" in reason or "notes action" in reason
 

@@ -22,12 +22,14 @@ class Features:
     tasks: pl.DataFrame
 
     def of_kinds(self, kinds: list[str]) -> pl.DataFrame:
-        """The columns `count:<kind>` and `lately:<kind>`, in the order of `students`."""
+        """`count:<kind>`, `lately:<kind>` and `share:<kind>`, in the order of `students`."""
         if not kinds:
             return pl.DataFrame()
         wide = self.kinds.with_columns(
-            pl.col("action").cast(pl.String), pl.col("lately").round(DIGITS)
-        ).pivot("action", kinds, index="row", values=["count", "lately"], separator=":")
+            pl.col("action").cast(pl.String),
+            pl.col("lately").round(DIGITS),
+            share=pl.col("count") / pl.col("count").sum().over("row"),
+        ).pivot("action", kinds, index="row", values=["count", "lately", "share"], separator=":")
         rows = self.students.select("row").join(wide, on="row", how="left", maintain_order="left")
         return rows.drop("row").fill_null(0)
 

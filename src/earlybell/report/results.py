@@ -162,7 +162,7 @@ def _refuse_to_replace(students: Path, ours_have_rank: bool) -> None:
     """A class list and a ranked list share a file name, and neither may replace the other."""
     if students.is_file() and students.stat().st_size:
         with students.open("rb") as file:
-            is_ranked = b"rank" in file.readline(1000)
+            is_ranked = b",rank,risk," in file.readline(1000)
         if is_ranked != ours_have_rank:
             raise InputError(
                 f"{students} is not an earlier result of this command, and the results would "

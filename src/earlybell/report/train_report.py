@@ -63,8 +63,9 @@ def headline(training: Training) -> str:
 
 def subheading(training: Training) -> str:
     card = training.card
+    courses = counted(len(card.courses), "course")
     return (
-        f"Learned from {counted(card.students, 'student')} in {counted(len(card.courses), 'course')}, "
+        f"Learned from {counted(card.students, 'student')} in {courses}, "
         f"of whom {training.failed:,} failed; tested {card.tested}"
     )
 

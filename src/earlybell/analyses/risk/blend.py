@@ -37,9 +37,9 @@ PLAIN_INPUTS = [
 
 FEWEST_OF_EACH_OUTCOME = 10
 FEWEST_FOR_NETWORKS = 2_000
-MOST_ROWS = 150_000
+MOST_ROWS = 80_000
 PENALTIES = (300.0, 30.0)
-NETWORKS, HIDDEN_UNITS, BATCH, STEPS = 5, 32, 512, 700
+NETWORKS, HIDDEN_UNITS, BATCH, STEPS = 5, 48, 512, 1_000
 
 
 def fit_blend(rows: pl.DataFrame, extras: Extras, seed: int) -> RiskModel:
@@ -66,7 +66,7 @@ def _thinned(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
     """A student's neighbouring weeks are nearly alike. The early ones, which matter most, stay."""
     if rows.height <= MOST_ROWS:
         return rows
-    draw = np.random.default_rng(seed).random(rows.height) * rows["week"].clip(4).to_numpy()
+    draw = np.random.default_rng(seed).random(rows.height) * rows["week"].clip(3).to_numpy() ** 1.6
     return rows[np.sort(np.argsort(draw)[:MOST_ROWS])]
 
 
@@ -93,7 +93,7 @@ def _inputs(rows: pl.DataFrame, names: list[str]) -> list[Input]:
 
 def _prove(rows: pl.DataFrame, names: list[str], is_large: bool, seed: int) -> tuple[float, float]:
     """The local model's penalty and its share, from how it does on students it has not seen."""
-    penalties = PENALTIES[-1:] if is_large else PENALTIES
+    penalties = PENALTIES[:1] if is_large else PENALTIES
     by = "course" if is_large and rows["course"].n_unique() >= 6 else "student"
     base, local = np.zeros(rows.height), np.zeros((len(penalties), rows.height))
     for split in grouped(rows, by, 3 if is_large else 5, seed):
@@ -136,7 +136,7 @@ def _fit_local(
         passes = int(np.clip(round(STEPS * BATCH / len(inputs)), 2, 10))
         network = MLPClassifier(
             (HIDDEN_UNITS,),
-            alpha=0.3,
+            alpha=1.5,
             batch_size=BATCH,
             max_iter=passes,
             random_state=seed + number,

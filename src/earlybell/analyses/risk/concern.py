@@ -24,12 +24,16 @@ def ranked(rows: pl.DataFrame, model: RiskModel, capacity: Capacity) -> pl.DataF
         score=with_absent_first(score, ["course"])
     )
     lead = score - score.mean().over("course")
-    trouble = _is_silent() | _is_far_behind() | _has_missed_work() | _has_low_marks()
+    trouble = (
+        _is_silent(days=7, others=0.5) | _is_far_behind() | _has_missed_work() | _has_low_marks()
+    )
     if model.local or model.trees:
         # A model of the user's own courses may know signs that these rules do not.
         trouble |= score > 0
     long_absent = is_absent() & (pl.col("days_in") >= DAYS_BEFORE_ABSENCE_TELLS)
-    sign = (long_absent | (trouble & (lead >= CLEARLY_ABOVE))).fill_null(False)
+    # Where half the class has gone, none of them is far above its mean.
+    long_silent = _is_silent(days=14, others=0.2) & (lead > 0)
+    sign = (long_absent | long_silent | (trouble & (lead >= CLEARLY_ABOVE))).fill_null(False)
     rank = pl.col("rank")
     return (
         rows.sort(
@@ -49,22 +53,21 @@ def _median(column: str) -> pl.Expr:
     return pl.col(column).median().over("course")
 
 
-def _is_silent() -> pl.Expr:
-    """A week's silence while most are active, or a fortnight's while some are."""
-    silent = pl.min_horizontal("days_silent", "days_in")
+def _is_silent(days: int, others: float) -> pl.Expr:
+    """For so many days, while at least that share of the class was active in the last week."""
     active = ((pl.col("days_silent") < 7) & (pl.col("actions") > 0)).mean().over("course")
-    return ((silent >= 7) & (active >= 0.5)) | ((silent >= 14) & (active >= 0.2))
+    return (pl.min_horizontal("days_silent", "days_in") >= days) & (active >= others)
 
 
 def _is_far_behind() -> pl.Expr:
-    """At most half the usual count, and further below it than chance would often put a count."""
+    """At most half the usual count, further below it than chance explains, and not catching up."""
     days_in, course_days = pl.col("days_in"), pl.col("course_days")
     usual = {
         "days_of_14": _median("days_of_14") * days_in.clip(0, 14) / course_days.clip(0, 14),
         "days_since_joining": _median("day_share") * days_in,
         "core_opened": _median("core_opened") * pl.col("core_items") / _median("core_items"),
     }
-    return pl.any_horizontal(
+    return (pl.col("recent_days") < _median("recent_days")) & pl.any_horizontal(
         (pl.col(name) <= count / 2) & ((count - pl.col(name)).fill_nan(0) > 1.5 * count.sqrt())
         for name, count in usual.items()
     )

@@ -11,6 +11,7 @@ from earlybell.readers.values import as_numbers, without_blanks
 from earlybell.tables import ENROLMENT, Tables
 
 MOST_KINDS = 20
+KIND_LABELS = {"count": "{} actions", "lately": "Recent {} actions", "share": "Share of {} actions"}
 MOST_CATEGORIES = 30
 # A rarer category teaches nothing, and could point to a person in a model file that is shared.
 SMALLEST_CATEGORY = 10
@@ -31,7 +32,7 @@ def kind_measures(extras: Extras) -> list[Measure]:
     return [
         Measure(f"{value}:{kind}", f"kind:{kind}", label.format(kind), 0)
         for kind in extras.kinds
-        for value, label in (("count", "{} actions"), ("lately", "Recent {} actions"))
+        for value, label in KIND_LABELS.items()
     ]
 
 
