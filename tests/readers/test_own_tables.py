@@ -147,6 +147,19 @@ def test_ids_that_differ_only_in_zeros_or_case_stay_apart():
     assert sorted(tables.students["student"]) == sorted(ids)
 
 
+def test_letter_case_does_not_split_a_course_or_a_kind():
+    rows = [
+        ("Bio 1", "a", on(1), "View"),
+        ("Bio 1", "b", on(1), "View"),
+        ("BIO\xa01", "c", on(1), "view"),
+    ]
+    tables = earlybell.read(
+        frame("course student time action", rows), frame("course start", [("bio 1", on(0))])
+    )
+    assert tables.events.select("course", "action").unique().rows() == [("Bio 1", "View")]
+    assert tables.courses.select("course", "start").rows() == [("Bio 1", on(0))]
+
+
 def test_students_with_no_id_get_row_numbers():
     students = earlybell.read(frame("name", [("Ann Lee",), ("Bo Li",)])).students
     assert students.select("student", "name").rows() == [("1", "Ann Lee"), ("2", "Bo Li")]
@@ -212,7 +225,7 @@ def test_results_inside_the_input_folder_are_not_read_again(tmp_path):
         ("student,time\na,2026-02-30\n", "row 2.*not a date"),
         ("student,time\na,2026-10-05 25:00\n", "row 2.*not a date"),
         ("student,time\na,\n", "row 2.*no time"),
-        ("student,time\n,2026-10-05\n", "row 2.*names nobody"),
+        ("student,time\n,2026-10-05\n", "row 2.*an empty cell"),
         ("student,action\na,view\n", 'no "time" column.*--column time=NAME'),
         ("user,time\na,2026-10-05\n", 'no "student" column'),
         ("student,when\na,2026-10-05\na,2026-10-06\n", 'listed twice.*"time" column'),

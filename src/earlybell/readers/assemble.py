@@ -11,6 +11,7 @@ from earlybell.readers.options import Options
 from earlybell.readers.parts import Part, Parts, stack, without_overlap
 from earlybell.readers.roll import Roll
 from earlybell.readers.times import read_start
+from earlybell.readers.values import in_one_case
 from earlybell.tables import ENROLMENT, ID, OFFSET_SUFFIX, SCHEMAS, Tables, conform
 
 # Summer time moves one zone by an hour; more than that is a second zone.
@@ -20,6 +21,7 @@ WIDEST_ZONE_MINUTES = 60
 def assemble(parts: Parts, options: Options) -> Tables:
     start = read_start(options)
     _refuse_mixed_zones(parts, options)
+    _unify_case(parts)
     rolls = {course: Roll(course, parts.account) for course in name_courses(parts)}
     for people in parts.people:
         for (course,), rows in people.group_by("course"):
@@ -42,6 +44,18 @@ def assemble(parts: Parts, options: Options) -> Tables:
         events, students, submissions, conform(pl.DataFrame(), "courses"), parts.account
     )
     return replace(tables, courses=courses_table(parts.courses, tables, start))
+
+
+def _unify_case(parts: Parts) -> None:
+    everything = [*parts.events, *parts.submissions, *parts.rosters, *parts.courses]
+    for name, files in (
+        ("course", everything),
+        ("action", parts.events),
+        ("task", parts.submissions),
+    ):
+        having = [part for part in files if name in part.table]
+        for part, column in zip(having, in_one_case([p.table[name] for p in having]), strict=True):
+            part.table = part.table.with_columns(column)
 
 
 def _refuse_mixed_zones(parts: Parts, options: Options) -> None:

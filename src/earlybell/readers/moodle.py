@@ -71,6 +71,10 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
 def _rows(sheet: Sheet, options: Options) -> pl.DataFrame:
     times = read_times(sheet, {"time": sheet.need("Time")}, options, is_log=True)
     sheet.refuse_any(times[-1].is_null(), sheet.need("Time"), "is no time. Download the log again.")
+    described = sheet.table[sheet.need("Description")].is_not_null()
+    if not described.any():
+        cause = "is all that this column holds, and it tells people apart. Download the log again."
+        sheet.refuse_any(~described, sheet.need("Description"), cause)
     columns = {name: pl.col(sheet.need(header)) for name, header in REQUIRED.items()} | {
         name: pl.col(found) if (found := sheet.find(header)) else pl.lit(None)
         for name, header in OPTIONAL.items()

@@ -1,5 +1,6 @@
 """Ids, numbers and yes-or-no answers, as people write them."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import polars as pl
@@ -30,12 +31,24 @@ def as_ids(values: pl.Series) -> pl.Series:
     """Text, so that 007 stays 007; but the 12.0 that a spreadsheet makes of 12 is 12."""
 
     def convert(distinct: pl.Series) -> pl.Series:
-        text = distinct.cast(pl.String)
+        text = distinct.cast(pl.String).str.replace_all(r"\s+", " ")
         if not text.str.contains(r"^\d+[.,]\d*[1-9]").any():
             text = text.str.replace(r"^(\d+)[.,]0+$", "$1")
         return text.cast(pl.Categorical)
 
     return per_distinct(values, convert)
+
+
+def in_one_case(columns: list[pl.Series]) -> list[pl.Series]:
+    """Names that differ only in letter case take their commonest spelling."""
+    counts: Counter[str] = Counter()
+    for column in columns:
+        counts.update(dict(column.drop_nulls().alias("name").value_counts().rows()))
+    usual = {name.casefold(): name for name in sorted(counts, key=lambda n: (counts[n], n))}
+    if len(usual) == len(counts):
+        return columns
+    spellings = {name: usual[name.casefold()] for name in counts}
+    return [c.replace_strict(spellings, default=None, return_dtype=c.dtype) for c in columns]
 
 
 def as_numbers(values: pl.Series) -> pl.Series:
@@ -44,7 +57,12 @@ def as_numbers(values: pl.Series) -> pl.Series:
         return values.cast(pl.Float64)
 
     def convert(distinct: pl.Series) -> pl.Series:
-        text = distinct.cast(pl.String).str.replace_all(r"[\s%]", "").str.replace("−", "-")
+        text = (
+            distinct.cast(pl.String)
+            .str.normalize("NFKC")
+            .str.replace_all(r"[\s%]", "")
+            .str.replace("−", "-")
+        )
         # With both marks, the first of them separates the thousands.
         text = text.str.replace(r"^(-?\d{1,3})[.,](\d{3}[.,]\d+)$", "$1$2").str.replace(",", ".")
         parsed = text.cast(pl.Float64, strict=False)
@@ -56,7 +74,9 @@ def as_numbers(values: pl.Series) -> pl.Series:
 def ids(sheet: Sheet, column: str, required: bool = False) -> pl.Series:
     values = sheet.table[column]
     if required:
-        sheet.refuse_any(values.is_null(), column, "names nobody. Fill it in, or delete the row.")
+        sheet.refuse_any(
+            values.is_null(), column, "is not allowed there. Fill it in, or delete the row."
+        )
     return as_ids(values)
 
 

@@ -67,7 +67,7 @@ def _is_far_behind() -> pl.Expr:
         "days_since_joining": _median("day_share") * days_in,
         "core_opened": _median("core_opened") * pl.col("core_items") / _median("core_items"),
     }
-    return (pl.col("recent_days") < _median("recent_days")) & pl.any_horizontal(
+    return (pl.col("latest_effort") < _median("latest_effort")) & pl.any_horizontal(
         (pl.col(name) <= count / 2) & ((count - pl.col(name)).fill_nan(0) > 1.5 * count.sqrt())
         for name, count in usual.items()
     )
