@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from earlybell.analyses.risk.backtest import RULES
+from earlybell.analyses.risk.inputs import SMALLEST_CATEGORY
 from earlybell.analyses.risk.training import Training
 from earlybell.features.standing import MEASURES
 from earlybell.report import charts
@@ -95,6 +96,7 @@ def page(training: Training) -> str:
         means=by_method,
         best_rule=max(RULES, key=lambda rule: by_method[rule]["auc"] or 0),
         names=METHOD_NAMES,
+        smallest_group=SMALLEST_CATEGORY,
         weeks=weeks.rows_by_key("week", named=True),
         labels={measure.name: measure.label for measure in MEASURES},
         weekly_chart=charts.by_week(weeks, list(METHOD_NAMES.values())),

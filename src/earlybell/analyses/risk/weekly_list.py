@@ -127,22 +127,31 @@ def _week_before(tables: Tables, model: RiskModel, capacity: Capacity) -> pl.Dat
     known = as_of(tables, pl.when(earlier > pl.col("start")).then(earlier))
     rows = model_inputs(features_of(known), known, model.extras).filter(has_begun())
     return ranked(rows, model, capacity).select(
-        *ENROLMENT, was_listed="contact", rank_before="rank"
+        *ENROLMENT,
+        was_listed="contact",
+        was_of_concern="concern",
+        was_silent=pl.col("days_silent") >= 7,
+        rank_before="rank",
     )
 
 
 def _change() -> pl.Expr:
-    """Leaving the list is an improvement only for someone active and no longer of concern."""
-    was_listed = pl.col("was_listed").fill_null(False)
+    """Being pushed off the list by others is no improvement: it takes an end to the concern, or to
+    a silence."""
     compared = pl.col("was_listed").is_not_null().any().over("course")
-    is_active = (pl.col("days_silent") < 7) | ~pl.col("evidence").str.contains("activity")
+    has_events = pl.col("evidence").str.contains("activity")
+    is_active = pl.col("days_silent") < 7
+    is_better = (~pl.col("concern") & (is_active | ~has_events)) | (
+        pl.col("was_silent") & is_active
+    )
+    has_fallen = ~pl.col("contact") & (pl.col("rank") > pl.col("rank_before"))
     return (
-        pl.when(pl.col("concern") & was_listed)
+        pl.when(pl.col("was_of_concern") & has_fallen & is_better)
+        .then(pl.lit(IMPROVED))
+        .when(pl.col("was_listed") & pl.col("concern"))
         .then(pl.lit(STILL))
         .when(pl.col("contact") & compared)
         .then(pl.lit(NEW))
-        .when(was_listed & is_active & (pl.col("rank") > pl.col("rank_before")))
-        .then(pl.lit(IMPROVED))
     )
 
 
