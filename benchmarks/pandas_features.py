@@ -126,9 +126,14 @@ def per_enrolment(totals, students):
         latest_effort=table.latest_effort / span(table.days_in, 3),
         recent_effort=table.recent_effort / span(table.days_in, 7),
         effort=table.effort / span(table.days_in, 21),
+        long_silence=lambda t: beyond_median(np.minimum(t.days_silent, t.days_in)),
         week_share=table.active_weeks / weeks_in,
         day_share=table.days_since_joining / table.days_in,
     )
+
+
+def beyond_median(silence):
+    return ((silence - silence.groupby("course").transform("median") - 2) / 12).clip(0, 1)
 
 
 def materials(events, students):
@@ -214,7 +219,9 @@ def work(submissions, students):
     rows["late"] = (rows.in_hand < 0).astype(float).where(rows.in_hand.notna())
     rows["late"] = rows.late.where(rows.groupby(TASK).late.transform("mean") < 0.5)
     marks = rows.groupby(TASK).score
-    lead = (rows.score - marks.transform("mean")) / (marks.transform("std", ddof=0) + 5)
+    lead = (rows.score - marks.transform("mean")) / (
+        marks.transform("std", ddof=0) + marks.transform("max") / 20
+    )
     table = (
         rows.assign(
             missed=rows.owed & ~rows.done,

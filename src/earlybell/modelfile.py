@@ -46,7 +46,6 @@ class Local(Struct, frozen=True):
     """What was learned from the user's own courses, and its `share` beside the starter."""
 
     share: float
-    evidence: list[str]
     inputs: list[Input]
     # Rectified layers whose outputs are averaged. A single layer is a logistic regression.
     networks: list[list[Layer]]
@@ -92,7 +91,7 @@ class Card(Struct, frozen=True):
 
 
 class RiskModel(Struct, frozen=True, tag="risk", tag_field="kind"):
-    """Scores any week. Without a calibration or trees it gives an order, not a probability."""
+    """Scores any week. Without a calibration it gives an order, not a probability."""
 
     method: str
     ranks: dict[str, Linear] = {}
@@ -100,6 +99,8 @@ class RiskModel(Struct, frozen=True, tag="risk", tag_field="kind"):
     local: Local | None = None
     trees: dict[int, Node] = {}
     extras: Extras = Extras()
+    # The last week in which it met each kind of evidence.
+    seen: dict[str, float] = {}
     card: Card | None = None
 
 

@@ -34,6 +34,7 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "withdrawn": TIME,
         "failed": FLAG,
         "suspended": TIME,
+        "reinstated": TIME,
         "first_seen": TIME,
     },
     "submissions": {
@@ -54,7 +55,9 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
 }
 
 # A time column's companion, present where the file gave offsets: minutes east of UTC.
-OFFSET_SUFFIX = "_utc_offset"
+OFFSET_SUFFIX = "__utc_offset__"
+# Joined to tables that hold users' own columns, so it has a name that none will have.
+CUTOFF = "__cutoff__"
 
 
 @dataclass
@@ -163,7 +166,7 @@ def as_of(tables: Tables, moment: datetime | pl.Expr) -> Tables:
     cutoff = pl.lit(moment) if isinstance(moment, datetime) else moment
     courses = tables.courses.with_columns(cutoff=cutoff.cast(TIME)).drop_nulls("cutoff")
     students = _students_present(tables, courses)
-    present = students.lazy().select(*ENROLMENT, "cutoff")
+    present = students.lazy().select(*ENROLMENT, CUTOFF)
     # The first filter is only for speed: it spares the join most rows of an early week.
     latest = courses["cutoff"].max()
     events = (
@@ -173,11 +176,11 @@ def as_of(tables: Tables, moment: datetime | pl.Expr) -> Tables:
         .filter(_known("time"))
     )
     work = _work_known(tables, present)
-    events_then, work_then = pl.collect_all([events.drop("cutoff"), work.drop("cutoff")])
+    events_then, work_then = pl.collect_all([events.drop(CUTOFF), work.drop(CUTOFF)])
     return replace(
         tables,
         events=events_then,
-        students=students.drop("cutoff"),
+        students=students.drop(CUTOFF),
         submissions=work_then,
         courses=courses.drop("data_end", strict=False),
     )
@@ -185,19 +188,26 @@ def as_of(tables: Tables, moment: datetime | pl.Expr) -> Tables:
 
 def suspended_at(tables: Tables, cutoffs: pl.DataFrame) -> pl.DataFrame:
     """Students suspended before their course's cutoff who had done nothing between the two."""
-    suspended = tables.students.join(cutoffs.select("course", "cutoff"), on="course").filter(
-        _known("suspended")
+    suspended = tables.students.join(_cutoffs(cutoffs), on="course").filter(
+        _known("suspended"), ~_known("reinstated")
     )
     if suspended.is_empty():
         return suspended
-    back = tables.events.join(suspended, on=ENROLMENT).filter(
-        _known("time"), pl.col("time") > pl.col("suspended")
+    since = suspended.select(*ENROLMENT, "suspended", CUTOFF)
+    back = (
+        tables.events.select(*ENROLMENT, "time")
+        .join(since, on=ENROLMENT)
+        .filter(_known("time"), pl.col("time") > pl.col("suspended"))
     )
     return suspended.join(back, on=ENROLMENT, how="anti")
 
 
+def _cutoffs(courses: pl.DataFrame) -> pl.DataFrame:
+    return courses.select("course", pl.col("cutoff").alias(CUTOFF))
+
+
 def _known(column: str) -> pl.Expr:
-    return (pl.col(column) < pl.col("cutoff")).fill_null(False)
+    return (pl.col(column) < pl.col(CUTOFF)).fill_null(False)
 
 
 def _if_known(column: str) -> pl.Expr:
@@ -209,10 +219,14 @@ def _students_present(tables: Tables, courses: pl.DataFrame) -> pl.DataFrame:
     outcomes = ["failed", "withdrawn", *tables.account.outcome_columns]
     return (
         tables.students.drop(cs.ends_with(OFFSET_SUFFIX))
-        .join(courses.select("course", "cutoff"), on="course", maintain_order="left")
+        .join(_cutoffs(courses), on="course", maintain_order="left")
         .filter(*arrived, ~_known("withdrawn"))
         .join(suspended_at(tables, courses), on=ENROLMENT, how="anti", maintain_order="left")
-        .with_columns(_if_known("suspended"), *(pl.when(False).then(name) for name in outcomes))
+        .with_columns(
+            _if_known("suspended"),
+            _if_known("reinstated"),
+            *(pl.when(False).then(name) for name in outcomes),
+        )
     )
 
 
@@ -228,15 +242,15 @@ def _work_known(tables: Tables, present: pl.LazyFrame) -> pl.LazyFrame:
     work = work.with_columns(
         *map(_if_known, ["first_submitted", "graded", "retracted", "resubmitted"]),
         submitted=pl.coalesce(_if_known("submitted"), _standing_hand_in()),
-        score=pl.when(score_time < pl.col("cutoff")).then("score"),
+        score=pl.when(score_time < pl.col(CUTOFF)).then("score"),
     )
     # A row with nothing due or done would only tell of a task that lies in the future, and a
     # deadline after the last day of the data has not been seen to pass.
     begun = handed_in.is_not_null() | pl.col("score").is_not_null()
     in_play = pl.col("due").is_null() & begun.any().over("course", "task")
     last_midnight = pl.col("data_end").dt.truncate("1d") + timedelta(days=1)
-    has_passed = pl.col("due") <= pl.min_horizontal("cutoff", last_midnight)
-    return work.filter(begun | in_play | has_passed).select(*SCHEMAS["submissions"], "cutoff")
+    has_passed = pl.col("due") <= pl.min_horizontal(CUTOFF, last_midnight)
+    return work.filter(begun | in_play | has_passed).select(*SCHEMAS["submissions"], CUTOFF)
 
 
 def _standing_hand_in() -> pl.Expr:

@@ -186,3 +186,85 @@ def test_odd_little_classes_get_a_whole_report(seed):
     assert result.students["risk"].is_between(0, 1).all()
     assert result.students.filter("contact")["reasons"].null_count() == 0
     assert "How far to trust" in result.html
+
+
+def chance_class(seed, size=40, days=70):
+    chance = random.Random(seed)
+    return {f"s{n:02}": [d for d in range(days) if chance.random() < 0.6] for n in range(size)}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_good_record_does_not_hide_a_sudden_silence(seed):
+    result = check(chance_class(seed) | {"keen": range(60)})
+    assert "keen" in contacts(result)
+    assert len(contacts(result)) <= 2
+    assert "Last active" in by_student(result.students)["keen"]["reasons"]
+    assert result.students["risk"].is_sorted(descending=True)
+
+
+def test_marks_newer_than_the_log_do_not_hide_a_silence():
+    work = frame("student task score graded", [("s00", "t", 70, on(39))])
+    result = check(steady_class() | {"faded": range(15)}, work)
+    assert contacts(result) == ["faded"]
+    assert "the log is out of date" in result.html
+
+
+def test_when_nearly_all_have_gone_the_list_is_not_empty():
+    assert len(contacts(check(steady_class(3) | {f"gone{n}": range(7) for n in range(17)}))) == 5
+
+
+@pytest.mark.parametrize(
+    ("submitted", "score", "reason"),
+    [
+        (None, None, "2 of 2 tasks not handed in .*; 8 of 20 in the class missed fewer"),
+        (on(5), 15, "Average mark 15; the class mean is 41"),
+    ],
+)
+def test_trouble_that_most_of_the_class_shares_is_still_the_reason(submitted, score, reason):
+    days_of = steady_class()
+    work = [
+        (student, task, on(6), *((on(5), 80) if student < "s08" else (submitted, score)))
+        for student in days_of
+        for task in "ab"
+    ]
+    result = check(days_of, frame("student task due submitted score", work))
+    assert result.summary["courses"][0]["of_concern"] == 12
+    assert result.summary["courses"][0]["improved"] == []
+    assert re.match(reason, result.students["reasons"][0])
+
+
+@pytest.mark.parametrize("scale", [10, 100])
+def test_the_scale_of_marks_changes_no_rank(scale):
+    tables = campus()
+    scaled = tables | {"submissions": tables["submissions"].with_columns(pl.col("score") / scale)}
+    one, other = (earlybell.check(*t.values(), week=7).students for t in (tables, scaled))
+    assert_frame_equal(one.select("student", "contact"), other.select("student", "contact"))
+
+
+def test_a_student_with_no_row_anywhere_is_the_most_worrying():
+    work = frame(
+        "student task due submitted",
+        [(s, "t", on(9), on(9)) for s in "abcd"] + [("a", "u", on(20), on(12))],
+    )
+    result = earlybell.check(work, roster("abcde"), courses())
+    assert contacts(result) == ["e"]
+    assert "no row for e" in result.summary["notes"][0]
+
+
+def test_a_log_that_begins_late_claims_nothing_about_the_time_before():
+    days_of = {student: [d for d in days if d >= 14] for student, days in steady_class().items()}
+    reason = check(days_of | {"unseen": []}).students["reasons"][0]
+    assert reason.startswith("No activity since the log begins, on 12 Oct")
+
+
+@pytest.mark.parametrize(
+    "name", ["cutoff", "start", "data_end", "weeks", "week", "row", "known_as"]
+)
+def test_a_further_column_of_any_name_changes_nothing(name):
+    tables = campus(12)
+    widened = [
+        t if name in t else t.with_columns(pl.lit(on(3)).alias(name)) for t in tables.values()
+    ]
+    assert_frame_equal(
+        earlybell.check(widened).students, earlybell.check(*tables.values()).students
+    )

@@ -138,3 +138,24 @@ def test_pruning_equals_scikit_learns():
         }
         peer = DecisionTreeClassifier(**settings).fit(inputs, failed)
         np.testing.assert_allclose(rates, peer.predict_proba(inputs)[:, 1])
+
+
+@pytest.mark.parametrize("method", ["blend", "tree"])
+def test_on_another_platforms_actions_the_starter_stands_in_and_says_so(method):
+    model = earlybell.train(forum_course(150, seed=1), method=method)
+    events = campus()["events"].with_columns(action=pl.lit("click"))
+    ours, starters = (earlybell.check(events, week=3, model=m) for m in (model, None))
+    assert ours.students["student"].to_list() == starters.students["student"].to_list()
+    assert ours.summary["courses"][0]["trust"] == starters.summary["courses"][0]["trust"]
+    assert "order is used" in ours.html
+
+
+def test_a_record_earned_with_marks_is_not_claimed_without_them():
+    tables = campus(60)
+    model = earlybell.train(*tables.values())
+    with_marks, without = (
+        earlybell.check(inputs, week=8, model=model).summary["courses"][0]["trust"]
+        for inputs in (list(tables.values()), tables["events"])
+    )
+    assert with_marks["auc"] == model.weeks.filter(method="model", week=8)["auc"].item()
+    assert without == earlybell.check(tables["events"], week=8).summary["courses"][0]["trust"]

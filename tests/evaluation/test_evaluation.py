@@ -1,5 +1,3 @@
-from datetime import datetime
-
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +5,7 @@ from sklearn import metrics as peer
 
 from earlybell.evaluation import metrics
 from earlybell.evaluation.splits import forward_in_time, grouped
+from helpers import frame, on
 
 score, failed = pl.col("score"), pl.col("failed")
 
@@ -65,14 +64,25 @@ def test_a_student_is_never_on_both_sides():
         assert rows.filter(split.test)["failed"].sum() == 3
 
 
-def test_only_earlier_terms_are_learned_from():
-    starts = [
-        datetime(2025, 9, 1),
-        datetime(2025, 9, 15),
-        datetime(2026, 2, 1),
-        datetime(2026, 9, 1),
+def runs(*starts, size=20):
+    """Twelve-week runs that start in the given weeks."""
+    rows = [
+        (f"week {week}", str(n), n % 2 == 0, on(7 * week), on(7 * (week + 12)))
+        for week in starts
+        for n in range(size)
     ]
-    splits = forward_in_time(pl.DataFrame({"start": starts}))
-    sides = [(s.learn.arg_true().to_list(), s.test.arg_true().to_list()) for s in splits]
-    assert sides == [([0, 1], [2]), ([0, 1, 2], [3])]
-    assert forward_in_time(pl.DataFrame({"start": starts[:2]})) == []
+    return frame("course student failed start end", rows)
+
+
+def test_only_runs_that_had_ended_are_learned_from():
+    rows = runs(0, 2, 20, 30)
+    sides = [
+        [set(rows.filter(mask)["course"]) for mask in (s.learn, s.test)]
+        for s in forward_in_time(rows)
+    ]
+    assert sides == [[{"week 0", "week 2"}, {"week 20"}], [{"week 0", "week 2"}, {"week 30"}]]
+    assert forward_in_time(runs(0, 9)) == []
+
+
+def test_a_tiny_later_run_is_no_test():
+    assert forward_in_time(pl.concat([runs(0), runs(52, size=4)])) == []

@@ -60,7 +60,7 @@ def test_missed_late_and_excused_work():
     assert [s for s, row in rows.items() if row["tasks_late"]] == ["late"]
     assert (rows["early"]["days_in_hand"], rows["late"]["days_in_hand"]) == (2, -1)
     assert (rows["excused"]["tasks_owed"], rows["zero"]["mean_mark"]) == (0, None)
-    assert rows["early"]["mark_lead"] == pytest.approx(20 / (math.sqrt(200) + 5))
+    assert rows["early"]["mark_lead"] == pytest.approx(20 / (math.sqrt(200) + 80 / 20))
 
 
 def test_a_late_enroller_is_measured_from_enrolment_and_owes_no_earlier_work():

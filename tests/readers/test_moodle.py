@@ -6,8 +6,11 @@ from polars.testing import assert_frame_equal
 
 import earlybell
 from earlybell import InputError
+from earlybell.simulate.course import simulate_course
+from earlybell.simulate.moodle import log_csv, participants_csv
 from helpers import (
     MOODLE,
+    START,
     by_student,
     contacts,
     frame,
@@ -151,6 +154,76 @@ def test_two_runs_with_one_title_are_two_courses_each_with_its_own_participants(
     students = earlybell.read(tmp_path).students
     assert students.drop_nulls("email")["course"].to_list() == ["Physics (9)"] * 2
     assert students["course"].unique().sort().to_list() == ["Physics (2)", "Physics (9)"]
+
+
+def handed_in(*logs):
+    work = earlybell.read(logs).submissions.drop_nulls("submitted")
+    return set(work.select("student", "task").rows())
+
+
+def test_an_activity_renamed_between_downloads_is_one_task(tmp_path):
+    old = [*VISITS[:3], hand_in(15, 10)]
+    new = [[c.replace("Essay", "Long essay") for c in row] for row in [*old, hand_in(16, 11)]]
+    logs = write_log(tmp_path, old, "old.csv"), write_log(tmp_path, new, "new.csv")
+    assert handed_in(*logs) == {("10", "Long essay"), ("11", "Long essay")}
+
+
+def test_work_handed_in_for_a_student_counts_but_is_not_their_activity(tmp_path):
+    where = "with course module id '{}'.".format
+    rows = [
+        *VISITS,
+        TEACHING,
+        log_row(
+            on(2),
+            "Tess Cher",
+            3,
+            "A submission has been submitted.",
+            where(7),
+            affected="Bo Li",
+            **ESSAY,
+        ),
+        log_row(
+            on(2), "-", 10, "Quiz attempt submitted", where(8), origin="cli", context="Quiz: Essay"
+        ),
+    ]
+    log = write_log(tmp_path, rows)
+    assert handed_in(log) == {("11", "Essay #7"), ("10", "Essay #8")}
+    assert earlybell.read(log).events.height == len(VISITS)
+
+
+@pytest.mark.parametrize("name", ["Lee Ann", "Daniela Martinez", "Bo Wen Zhu"])
+def test_a_student_who_never_came_is_not_taken_for_someone_else(tmp_path, name):
+    rows = [
+        *VISITS,
+        *(
+            log_row(on(1), other, user)
+            for user, other in ((20, "Daniel Martin"), (21, "Bo Wen Hu"))
+        ),
+        log_row(on(1), "Omar as Sayed", 22),
+        enrolment(2, 20, "Daniel Martin", "unenrolled"),
+    ]
+    participants = write_participants(tmp_path, [*PEOPLE.values(), "Omar as Sayed", name])
+    first = earlybell.check(write_log(tmp_path, rows), participants).students.head(2)
+    assert first["name"][0] == name
+    assert [(text or "").startswith("No activity") for text in first["reasons"]] == [True, False]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_later_rows_of_a_log_change_no_earlier_list(tmp_path, seed):
+    students, week = simulate_course(START, 20, seed), 3 + seed
+    participants = write(tmp_path, "people.csv", participants_csv(students))
+    lists = []
+    for weeks in (week, 12):
+        log = write(tmp_path, "log.csv", log_csv("Physics", 2, students, on(7 * weeks, hour=0)))
+        lists.append(earlybell.check(log, participants, week=week).students)
+    assert_frame_equal(*lists)
+
+
+def test_a_pause_in_enrolment_is_no_silence_and_ends_with_the_next_change(tmp_path):
+    away = [enrolment(-3, 20, "Di Vine"), enrolment(2, 20, "Di Vine", "unenrolled")]
+    log = write_log(tmp_path, [*VISITS, *away, enrolment(15, 20, "Di Vine")])
+    ranked = ["20" in earlybell.check(log, week=week).students["student"] for week in (2, 3)]
+    assert ranked == [False, True]
 
 
 WEEK_3 = MOODLE / "week3/log_en.csv", MOODLE / "participants/participants_en.csv"

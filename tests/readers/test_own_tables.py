@@ -251,3 +251,8 @@ def test_a_damaged_file_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(bytes(range(256)) * 9)
     with pytest.raises(InputError, match=name):
         earlybell.read(tmp_path / name)
+
+
+def test_a_pandas_column_may_mix_numbers_and_words():
+    events = events_on({"a": [1, 2]}).to_pandas().assign(student=[7, "x"])
+    assert earlybell.read(events).events["student"].to_list() == ["7", "x"]

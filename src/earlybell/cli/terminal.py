@@ -39,7 +39,7 @@ def show_error(message: str) -> None:
 def show_lists(result: CheckResult, out: Path) -> None:
     lists = result.findings
     for course in lists.courses[:MOST_COURSES]:
-        _show_list(course)
+        _show_list(course, check_report.cautions(course, lists.model))
     if len(lists.courses) > MOST_COURSES:
         _say(f"The report has {counted(len(lists.courses) - MOST_COURSES, 'more course')}.")
     _show_account(lists.account)
@@ -48,16 +48,19 @@ def show_lists(result: CheckResult, out: Path) -> None:
     _say(f"Report: {out / 'report.html'}", "bold")
 
 
-def _show_list(course: CourseList) -> None:
+def _show_list(course: CourseList, cautions: list[str]) -> None:
     _say(check_report.subheading(course))
     _say(check_report.headline(course), "bold")
+    for caution in cautions:
+        _say(caution, "yellow")
     contacts = course.students.filter("contact")
     table = Table("#", "Student", "Why, and what to do", box=box.SIMPLE_HEAD, leading=1)
     for student in contacts.head(MOST_CONTACTS).to_dicts():
         who = _plain(student["shown_as"], "bold")
         if student["change"]:
             who += _plain(
-                "\nnew this week" if student["change"] == "new" else "\nalso last week", "not bold"
+                "\nnewly of concern" if student["change"] == "new" else "\nstill of concern",
+                "not bold",
             )
         why = _plain("".join(f"- {reason}.\n" for reason in student["reasons"]))
         table.add_row(str(student["rank"]), who, why + _plain(student["action"], "cyan"))

@@ -9,6 +9,9 @@ import polars as pl
 # Runs that start closer together than this belong to one term.
 TERM_GAP = timedelta(weeks=8)
 TERMS_TESTED = 3
+FEWEST_STUDENTS = 15
+# A run's end is known only to the week.
+ROUNDING = timedelta(weeks=1)
 
 
 @dataclass(frozen=True)
@@ -18,14 +21,27 @@ class Split:
 
 
 def forward_in_time(rows: pl.DataFrame) -> list[Split]:
-    """Test each of the latest terms on a model of the terms before it. Empty for a single term."""
+    """Test each of the latest terms on a model of the runs that had ended when it began.
+
+    Empty where there are no such terms, or they hold too few students to judge by.
+    """
     term_starts: list[datetime] = []
     for start in rows["start"].unique().sort():
         if not term_starts or start - term_starts[-1] >= TERM_GAP:
             term_starts.append(start)
     term = pl.Series(term_starts).search_sorted(rows["start"], side="right") - 1
-    tested = range(1, len(term_starts))[-TERMS_TESTED:]
-    return [Split(term < number, term == number) for number in tested]
+    splits = [
+        Split((term < number) & (rows["end"] <= start + ROUNDING), term == number)
+        for number, start in enumerate(term_starts)
+    ]
+    splits = [split for split in splits if _has_enough(rows, [split.learn])][-TERMS_TESTED:]
+    return splits if splits and _has_enough(rows, [split.test for split in splits]) else []
+
+
+def _has_enough(rows: pl.DataFrame, masks: list[pl.Series]) -> bool:
+    students = rows.select("course", "student", "failed").filter(pl.any_horizontal(masks)).unique()
+    failed = students["failed"]
+    return len(failed) >= FEWEST_STUDENTS and min(failed.sum(), (~failed).sum()) >= 2
 
 
 def grouped(rows: pl.DataFrame, by: str, folds: int, seed: int) -> list[Split]:

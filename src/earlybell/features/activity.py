@@ -52,6 +52,8 @@ def activity(events: pl.LazyFrame, enrolled: pl.DataFrame) -> pl.LazyFrame:
     )
     weeks_in = (days_in + 6) // 7
     actions = pl.col("actions")
+    own_silence = pl.min_horizontal("days_silent", days_in)
+    usual_silence = own_silence.median().over("course")
     return (
         calendar.join(totals, on="row", how="left")
         .with_columns(pl.col(*sums, "per_day").fill_null(0))
@@ -70,6 +72,7 @@ def activity(events: pl.LazyFrame, enrolled: pl.DataFrame) -> pl.LazyFrame:
             day_share=pl.col("days_since_joining") / days_in,
             entropy=(actions.log(2) - pl.col("information") / actions).fill_nan(0).clip(0),
         )
+        .with_columns(long_silence=((own_silence - usual_silence - 2) / 12).clip(0, 1))
         .drop("information", "course", "days_in", "course_days")
     )
 

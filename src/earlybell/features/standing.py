@@ -33,6 +33,7 @@ class Measure:
 
 MEASURES = [
     Measure("days_silent", "recent", "Days since last active", 1),
+    Measure("long_silence", "recent", "Silence beyond the class's", 1, by_rank=False),
     Measure("recent_days", "recent", "Recent active days", -1),
     Measure("latest_effort", "recent", "Activity in the last few days", -1),
     Measure("recent_effort", "recent", "Activity in the last weeks", -1),

@@ -35,6 +35,7 @@ def class_activity(known: Tables) -> pl.DataFrame:
     week = ((pl.col("time") - pl.col("start")) / WEEK).floor().cast(pl.Int64).clip(-1) + 1
     events = (
         known.events.lazy()
+        .select(*ENROLMENT, "time", "action", "count")
         .join(known.courses.lazy().select("course", "start"), on="course")
         .with_columns(week=week)
     )

@@ -71,7 +71,7 @@ def work(counted: pl.LazyFrame) -> pl.LazyFrame:
         hand_in_rank=centred_rank(pl.when(owed).then("in_hand"), TASK),
         mark_rank=centred_rank(score, TASK),
         mark_lead=score - score.mean().over(TASK),
-        mark_spread=score.std(ddof=0).over(TASK) + 5,
+        mark_spread=(score.std(ddof=0) + score.max() / 20).over(TASK),
         share_done=done.sum().over(TASK) / pl.col("class_size"),
     ).with_columns(
         stake=owed * pl.col("importance") * pl.col("owed_done").fill_null(0) ** 2 * fading,

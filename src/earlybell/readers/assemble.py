@@ -13,6 +13,7 @@ from earlybell.readers.roll import Roll
 from earlybell.readers.times import read_start
 from earlybell.readers.values import in_one_case
 from earlybell.tables import ENROLMENT, ID, OFFSET_SUFFIX, SCHEMAS, Tables, conform
+from earlybell.words import listing
 
 # Summer time moves one zone by an hour; more than that is a second zone.
 WIDEST_ZONE_MINUTES = 60
@@ -26,6 +27,7 @@ def assemble(parts: Parts, options: Options) -> Tables:
     for people in parts.people:
         for (course,), rows in people.group_by("course"):
             rolls[course].see(rows.sort("student").to_dicts())
+            rolls[course].has_named_log = True
     _see_those_in(parts.events, rolls, pl.col("time").min())
     for roster in sorted(parts.rosters, key=lambda roster: "student" not in roster.table):
         _enrol(roster, rolls)
@@ -106,11 +108,10 @@ def _enrol(roster: Part, rolls: dict[str, Roll]) -> None:
 def _under_known_ids(table: pl.DataFrame, rolls: dict[str, Roll]) -> pl.DataFrame:
     people = table.select(ENROLMENT).unique()
     known = pl.Series([rolls[course].alias(student) for course, student in people.rows()], dtype=ID)
-    return (
-        table.join(people.with_columns(known_as=known), on=ENROLMENT, maintain_order="left")
-        .with_columns(student="known_as")
-        .drop("known_as")
+    renamed = table.select(ENROLMENT).join(
+        people.with_columns(known_as=known), on=ENROLMENT, maintain_order="left"
     )
+    return table.with_columns(student=renamed["known_as"])
 
 
 def _of_students(parts: list[Part], students: pl.DataFrame, kind: str) -> list[Part]:
@@ -138,6 +139,7 @@ def _submissions(parts: Parts, students: pl.DataFrame) -> pl.DataFrame:
                 f'The submissions files disagree about the task "{twice["task"][0]}" of student '
                 f"{twice['student'][0]}. Give only the newest file for each task."
             )
+    _note_absent_rows(stated, students, parts)
     if not parts.hand_ins:
         return stated
     # A submissions table knows more than a log does, so it replaces the log's hand-ins.
@@ -147,3 +149,17 @@ def _submissions(parts: Parts, students: pl.DataFrame) -> pl.DataFrame:
     )
     from_logs = set_to_all.join(hand_ins, on=[*ENROLMENT, "task"], how="left")
     return stack([stated, conform(from_logs, "submissions")])
+
+
+def _note_absent_rows(work: pl.DataFrame, students: pl.DataFrame, parts: Parts) -> None:
+    without = students.join(work, on="course", how="semi").join(work, on=ENROLMENT, how="anti")
+    if without.height:
+        who = listing(
+            without.select(pl.coalesce("name", pl.col("student").cast(pl.String)))
+            .to_series()
+            .sort()
+        )
+        parts.account.notes.append(
+            f"The submissions have no row for {who}, so no task is taken to be set to them. Work "
+            'that was not handed in needs a row, with "submitted" empty.'
+        )

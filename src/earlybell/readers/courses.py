@@ -8,13 +8,13 @@ import polars as pl
 
 from earlybell.errors import InputError
 from earlybell.readers.parts import Part, Parts, stack
-from earlybell.tables import ENROLMENT, ID, TIME, Tables, conform
+from earlybell.tables import ENROLMENT, ID, SCHEMAS, TIME, Tables, conform
 from earlybell.words import full_day, listing
 
 DEFAULT_NAME = "course"
 
 # Activity is substantial once this share of the class takes part in one week.
-SUBSTANTIAL = 0.3
+SUBSTANTIAL = 0.25
 
 
 def name_courses(parts: Parts) -> list[str]:
@@ -49,7 +49,8 @@ def _names_in(tables: list[pl.DataFrame]) -> list[str]:
 
 def courses_table(given: list[Part], tables: Tables, start: datetime | None) -> pl.DataFrame:
     """A row for each course that has students. A start that nothing states is worked out."""
-    stated = conform(stack([part.table for part in given]), "courses").unique()
+    stated = conform(stack([part.table for part in given]), "courses")
+    stated = stated.select(*SCHEMAS["courses"]).unique()
     twice = stated.filter(pl.col("course").is_duplicated())
     if twice.height:
         raise InputError(
@@ -82,7 +83,8 @@ def _first_busy_mondays(tables: Tables) -> pl.DataFrame:
     )
     class_size = tables.students.group_by("course").len("class_size")
     active = pl.col("active")
-    enough = pl.min_horizontal(SUBSTANTIAL * pl.col("class_size"), active.max().over("course") / 2)
+    busiest, substantial = active.max().over("course"), SUBSTANTIAL * pl.col("class_size")
+    enough = pl.when(busiest >= substantial).then(substantial).otherwise(busiest / 2)
     return (
         pl.concat([tables.events.select(*ENROLMENT, "time"), work.drop_nulls()])
         .lazy()

@@ -10,28 +10,29 @@ from typing import Any
 
 Person = Mapping[str, Any]
 
+ANY_ORDER = "in any order: "
+
 
 def id_key(text: str) -> str:
     """An id or address without what a spreadsheet may change: its case and leading zeros."""
     return text.casefold().lstrip("0")
 
 
-def name_key(name: str) -> str:
-    """A name whatever the order, accents and case of its parts."""
+def name_parts(name: str) -> list[str]:
+    """Without accents, case or punctuation."""
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
-    return " ".join(sorted(re.findall(r"\w+", plain)))
+    return re.findall(r"\w+", plain)
 
 
 def keys_of(person: Person) -> list[str]:
-    """Strongest first. An id may itself be an address or a name."""
+    """Strongest first: the id, the address, the name in its order, the name in any order."""
     student, email, name = (person.get(column) for column in ("student", "email", "name"))
     keys = [id_key(text) for text in (student, email) if text and text != "-"]
-    return keys + [key for text in (name, student) if text and (key := _full_name_key(text, name))]
-
-
-def _full_name_key(text: str, name: str | None) -> str | None:
-    # An id such as 1-2 is not the same as 2-1, so only words are taken for a name.
-    return name_key(text) if text == name or re.fullmatch(r"\D+ \D+", text) else None
+    # An id may itself be a name, but 1-2 is not the same id as 2-1.
+    written = name or (student if student and re.fullmatch(r"\D+ \D+", student) else "")
+    if parts := name_parts(written):
+        keys += [" ".join(parts), ANY_ORDER + " ".join(sorted(parts))]
+    return keys
 
 
 @dataclass
@@ -47,26 +48,27 @@ class Directory:
             if person["student"] not in self._bearers[key]:
                 self._bearers[key].append(person["student"])
 
-    def candidates(self, person: Person) -> list[str]:
+    def candidates(self, person: Person, any_order: bool = True) -> list[str]:
         """The ids that fit the person's strongest key that fits any."""
         student, name = person.get("student"), person.get("name")
         if student in self._names:
             known_as = self._names[student]
-            if not (name and known_as) or name == known_as or may_be_same(name, known_as):
+            if (
+                not (name and known_as)
+                or name == known_as
+                or {*name_parts(name)} & {*name_parts(known_as)}
+            ):
                 return [student]
             # The same number under another name: a student number that meets a platform's id.
             person = {**person, "student": None}
-        return next(filter(None, map(self._bearers.get, keys_of(person))), [])
+        keys = (key for key in keys_of(person) if any_order or not key.startswith(ANY_ORDER))
+        return next(filter(None, map(self._bearers.get, keys)), [])
 
 
 def may_be_same(name: str | None, other: str | None) -> bool:
-    """Two names that differ by a part left out, cut short or changed, such as a middle name."""
+    """Two names that differ by a slip, or by a part left out, such as a middle name."""
     if not (name and other):
         return False
-    one, two = name_key(name), name_key(other)
-    shorter, longer = sorted((set(one.split()), set(two.split())), key=len)
-    return (
-        shorter <= longer
-        or len(shorter & longer) > 1
-        or SequenceMatcher(a=one, b=two).ratio() > 0.75
-    )
+    shorter, longer = sorted((sorted(name_parts(name)), sorted(name_parts(other))), key=len)
+    likeness = SequenceMatcher(a=" ".join(shorter), b=" ".join(longer)).ratio()
+    return set(shorter) <= set(longer) or likeness > 0.9

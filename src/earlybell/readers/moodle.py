@@ -44,7 +44,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         for number, ((sheet, rows), course) in enumerate(zip(logs, courses, strict=True))
     ]
     log = stack(without_overlap(downloads, ["course", "time", "description"]))
-    log = moodle_people.with_actors(log)
+    log = moodle_people.with_actors(_with_items(log))
     people = moodle_people.people_in(log)
     log = log.join(
         people.select(*ENROLMENT, APART), on=ENROLMENT, how="left", maintain_order="left"
@@ -52,7 +52,6 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         skipped=pl.coalesce(
             "skipped", pl.when(pl.col(APART) == STAFF).then(pl.lit("done by staff"))
         ),
-        item=_item(),
     )
     own = log.filter(pl.col("skipped").is_null())
     for number, download in enumerate(downloads):
@@ -65,7 +64,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         Part(_events(rows), downloads[n].account)
         for (n,), rows in own.group_by("file", maintain_order=True)
     ]
-    parts.hand_ins.append(_hand_ins(log))
+    parts.hand_ins.append(_hand_ins(log, people))
 
 
 def _rows(sheet: Sheet, options: Options) -> pl.DataFrame:
@@ -112,12 +111,30 @@ def _course_names(courses: list[tuple[str, str | None]]) -> list[str]:
     return [names[number] if number else title for title, number in courses]
 
 
-def _item() -> pl.Expr:
-    """The activity's title, with its number where titles repeat or the activity was deleted."""
-    module = pl.col("description").str.extract(r"course module id '(\d+)'")
-    unclear = (module.drop_nulls().n_unique().over("course", "context") > 1) | (context == "Other")
-    numbered = pl.concat_str(context, pl.lit(" #") + module, ignore_nulls=True).replace("", None)
-    return pl.when(unclear.fill_null(True)).then(numbered).otherwise(context)
+def _with_items(log: pl.DataFrame) -> pl.DataFrame:
+    """An activity is known by its number, and shown by its newest title, which may have changed
+    between downloads. The number is added where titles repeat or the activity was deleted."""
+    module = pl.col("module")
+    log = log.with_columns(module=pl.col("description").str.extract(r"course module id '(\d+)'"))
+    titles = (
+        log.drop_nulls("module")
+        .group_by("course", "module")
+        .agg(title=context.sort_by(time, context).last())
+    )
+
+    def unique(title: pl.Expr) -> pl.Expr:
+        is_clear = (pl.len().over("course", title) == 1) & (title != "Other")
+        return pl.when(is_clear).then(title).otherwise(title.fill_null("Activity") + " #" + module)
+
+    title = pl.col("title")
+    names = titles.select(
+        "course",
+        "module",
+        item=unique(title),
+        task=unique(title.str.replace(r"(?i)^(assignment|quiz): ", "")),
+    )
+    log = log.join(names, on=["course", "module"], how="left", maintain_order="left")
+    return log.with_columns(item=pl.coalesce("item", context))
 
 
 def _events(own: pl.DataFrame) -> pl.DataFrame:
@@ -141,16 +158,26 @@ def _events(own: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _hand_ins(log: pl.DataFrame) -> pl.DataFrame:
-    """When work was handed in and taken back. The log holds neither deadlines nor marks."""
+def _hand_ins(log: pl.DataFrame, people: pl.DataFrame) -> pl.DataFrame:
+    """When work was handed in and taken back, by the student or for them.
+
+    The log holds neither deadlines nor marks.
+    """
     removal = happened == TAKEN_BACK
     owner = pl.col("description").str.extract(r"submitted by the user with id '(\d+)'").cast(ID)
-    rows = log.filter(removal | (happened.is_in(HANDED_IN) & pl.col("skipped").is_null())).select(
-        "course",
-        student=pl.coalesce(owner, "student"),
-        task=pl.col("item").str.replace(r"(?i)^(assignment|quiz): ", "").cast(ID),
-        handed=pl.when(~removal).then(time),
-        removed=pl.when(removal).then(time),
+    by_name = people.unique(["course", "name"], keep="none").select(
+        "course", affected="name", for_whom="student"
+    )
+    rows = (
+        log.filter(removal | happened.is_in(HANDED_IN))
+        .join(by_name, on=["course", "affected"], how="left")
+        .select(
+            "course",
+            student=pl.coalesce(owner, "for_whom", "student"),
+            task=pl.col("task").cast(ID),
+            handed=pl.when(~removal).then(time),
+            removed=pl.when(removal).then(time),
+        )
     )
     handed, removed = pl.col("handed"), pl.col("removed")
     return (

@@ -14,8 +14,10 @@ TEACHING = (
     r"^(course (module |section )?(created|updated|deleted)|course backup created"
     r"|the submission has been graded|an extension has been granted|grading (table|form) viewed"
     r"|(live log|log|grader|quiz|activity|participation) report viewed|.* grade exported"
+    r"|(assignment|quiz) override (created|updated|deleted)"
     r"|quiz edit page viewed|quiz attempt preview started)\.?$"
 )
+ENROLLING = r"^(user (enrolled in|unenrolled from) course|user enrolment updated|role assigned)$"
 # In these the description begins with the affected user, whoever acted.
 ABOUT_THE_AFFECTED = r"^(quiz attempt|course completed|badge (awarded|revoked))"
 SITE_CONTEXT = r"(?i)^(system|front page|site home|user: .*)$"
@@ -32,10 +34,16 @@ def with_actors(log: pl.DataFrame) -> pl.DataFrame:
     first_id = description.str.extract(r"^the user (?:with (?:the )?id )?'?(-?\d+)")
     by_another = happened.str.contains(ABOUT_THE_AFFECTED) & (name != pl.col("affected"))
     by_moodle = (name == "-") | pl.col("student").is_in(["0", "-1"])
+    names = pl.concat([log["name"], log["affected"]]).unique().implode()
+    # A name can itself hold " as ", so one side must be somebody else's whole name.
+    sides = name.str.split_exact(" as ", 1).struct
+    logged_in_as = name.str.contains(" as ", literal=True) & (
+        sides[0].is_in(names) | sides[1].is_in(names)
+    )
     log = log.with_columns(student=first_id).with_columns(
         skipped=pl.when(by_moodle | pl.col("origin").is_in(["cli", "restore"]))
         .then(pl.lit("done by Moodle itself"))
-        .when(name.str.contains(" as ", literal=True))
+        .when(logged_in_as)
         .then(pl.lit("staff logged in as someone else"))
         .when(by_another & (pl.col("affected") != "-"))
         .then(pl.lit("done by staff"))
@@ -65,13 +73,18 @@ def with_actors(log: pl.DataFrame) -> pl.DataFrame:
 
 def people_in(log: pl.DataFrame) -> pl.DataFrame:
     """Everyone who acted or was enrolled, in the students table's columns, with `APART`."""
+    manages_another = (
+        happened.str.contains(ENROLLING)
+        & ~pl.col("affected").is_in(["-"])
+        & (name != pl.col("affected"))
+    )
     actors = (
         log.filter(pl.col("skipped").is_null())
         .group_by(ENROLMENT)
         .agg(
             name.drop_nulls().min(),
             first_action=time.min(),
-            teaches=happened.str.contains(TEACHING).any(),
+            teaches=(happened.str.contains(TEACHING) | manages_another).any(),
         )
     )
     people = actors.join(_enrolments(log), on=ENROLMENT, how="full", coalesce=True)
@@ -80,6 +93,7 @@ def people_in(log: pl.DataFrame) -> pl.DataFrame:
         *ENROLMENT,
         "withdrawn",
         "suspended",
+        "reinstated",
         name=pl.coalesce(name, "enrolled_name"),
         # Someone who acted earlier was being enrolled a second time, by another method.
         enrolled=pl.when((pl.col("enrolled") <= pl.col("first_action")).fill_null(True)).then(
@@ -106,13 +120,16 @@ def _enrolments(log: pl.DataFrame) -> pl.DataFrame:
             & ~joins.any().over(*ENROLMENT, "day")
         )
     )
-    last_left = time.filter(leaves).max()
+    last_left, last_joined = time.filter(leaves).max(), time.filter(joins).max()
+    # A second change is taken to undo the first, and leaving for a while is the same as a pause.
+    paused = time.filter(pl.col("lone_change") | (leaves & (time < last_joined))).min()
     return rows.group_by(ENROLMENT).agg(
         enrolled_name=pl.col("affected").filter(pl.col("affected") != "-").min(),
         first_mention=time.min(),
         enrolled=time.filter(joins).min(),
-        withdrawn=pl.when((last_left > time.filter(joins).max()).fill_null(True)).then(last_left),
-        suspended=time.filter("lone_change").min(),
+        withdrawn=pl.when((last_left > last_joined).fill_null(True)).then(last_left),
+        suspended=paused,
+        reinstated=time.filter((changes | joins) & (time > paused)).min(),
         staff_role=pl.col("role").is_in(STAFF_ROLES).any(),
         student_role=(pl.col("role") == STUDENT_ROLE).any(),
     )

@@ -54,34 +54,28 @@ def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 def without_overlap(downloads: Sequence[Part], same: list[str]) -> list[pl.DataFrame]:
     """Drop the rows that an earlier download holds. Equal rows within one are real, and stay."""
-    if len(downloads) < 2:
-        return [download.table for download in downloads]
-    spans = [_spans(download.table) for download in downloads]
-    clashes = (
-        stack([span.with_columns(file=pl.lit(number)) for number, span in enumerate(spans)])
-        .pipe(lambda all_spans: all_spans.join(all_spans, on="course"))
-        .filter(
-            pl.col("file_right") < pl.col("file"),
-            pl.col("first") <= pl.col("last_right"),
-            pl.col("last") >= pl.col("first_right"),
-        )
-    )
     tables = [download.table for download in downloads]
-    occurrence = pl.int_range(pl.len()).over(same).alias("occurrence")
-    for later, earlier in clashes.select("file", "file_right").unique().sort("*").rows():
-        before = tables[later].height
-        if "occurrence" not in tables[later]:
-            tables[later] = tables[later].with_columns(occurrence)
-        tables[later] = tables[later].join(
-            downloads[earlier].table.select(*same, occurrence),
-            on=[*same, "occurrence"],
-            how="anti",
-            nulls_equal=True,
-            maintain_order="left",
-        )
-        downloads[later].account.skip("also in another file", before - tables[later].height)
-    return [table.drop("occurrence", strict=False) for table in tables]
+    clashing = _overlapping(tables) if len(tables) > 1 else []
+    if not clashing:
+        return tables
+    occurrence = pl.int_range(pl.len()).over(same)
+    keys = pl.concat(tables[file].select(*same, occurrence=occurrence) for file in clashing)
+    is_new = keys.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    offset = 0
+    for file in clashing:
+        rows = tables[file].height
+        tables[file] = tables[file].filter(is_new.slice(offset, rows))
+        downloads[file].account.skip("also in another file", rows - tables[file].height)
+        offset += rows
+    return tables
 
 
-def _spans(table: pl.DataFrame) -> pl.DataFrame:
-    return table.group_by("course").agg(first=pl.min("time"), last=pl.max("time"))
+def _overlapping(tables: list[pl.DataFrame]) -> list[int]:
+    """The tables that share a stretch of time in a course with another."""
+    spans = pl.concat(
+        table.group_by("course").agg(first=pl.min("time"), last=pl.max("time"), file=pl.lit(file))
+        for file, table in enumerate(tables)
+    ).sort("first")
+    first, last = pl.col("first"), pl.col("last")
+    clashes = (first <= last.cum_max().shift()) | (last >= first.shift(-1))
+    return spans.filter(clashes.over("course"))["file"].unique().sort().to_list()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Union
+from typing import TYPE_CHECKING, Union, cast
 
 import polars as pl
 
@@ -106,7 +106,10 @@ def _as_polars(frame: object) -> pl.DataFrame:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame.lazy().collect()
     if type(frame).__module__.partition(".")[0] == "pandas" and hasattr(frame, "columns"):
-        return pl.from_pandas(frame, include_index=any(frame.index.names))  # type: ignore
+        table = cast("pandas.DataFrame", frame)
+        # A column of objects can mix numbers, dates and words, as a file's can.
+        mixed = {name: "string" for name, dtype in table.dtypes.items() if dtype == "object"}
+        return pl.from_pandas(table.astype(mixed), include_index=any(table.index.names))
     raise TypeError(f"expected a path or a pandas or Polars frame, not {type(frame).__name__}")
 
 

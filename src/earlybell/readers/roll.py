@@ -1,7 +1,8 @@
 """Who the students of a course are, from its class lists and the people that its logs show."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 from earlybell.errors import InputError
@@ -27,6 +28,7 @@ class Roll:
     seen: set[str] = field(default_factory=set)
     listed: set[str] = field(default_factory=set)
     lists: list[str] = field(default_factory=list)
+    has_named_log: bool = False
 
     def see(self, people: list[Record]) -> None:
         for person in people:
@@ -88,12 +90,16 @@ class Roll:
 
     def _claims(self, rows: list[Record]) -> dict[tuple[str, ...], list[Record]]:
         """The rows, by the known people that each could be."""
-        found = [(row, self.directory.candidates(row)) for row in rows]
-        taken = {fits[0] for row, fits in found if fits == [row.get("student")]}
+        found = [(row, self.directory.candidates(row, any_order=False)) for row in rows]
+        by_id = {fits[0] for row, fits in found if fits == [row.get("student")]}
+        claimed = {student for _, fits in found for student in fits}
         claims = defaultdict(list)
         for row, fits in found:
-            if fits != [row.get("student")]:
-                fits = [student for student in fits if student not in taken]
+            # A weaker match gives way to another row's stronger one.
+            if not fits:
+                fits = [s for s in self.directory.candidates(row) if s not in claimed]
+            elif fits != [row.get("student")]:
+                fits = [student for student in fits if student not in by_id]
             staying = [student for student in fits if not self.people[student].get("withdrawn")]
             claims[tuple(staying or fits)].append(row)
         return claims
@@ -112,15 +118,37 @@ class Roll:
                 f"{len(seen & listed)} match. Give files of one course that name students in the "
                 "same way."
             )
+        left = {student for student in strangers if self.people[student].get("withdrawn")}
         doubts = dict.fromkeys(strangers, "active, but not on the class list")
-        if len(strangers) * len(absent) <= MOST_NEAR_MATCHES:
-            for stranger in sorted(strangers):
-                name = self.people[stranger].get("name")
-                for student in absent:
-                    if may_be_same(name, self.people[student].get("name")):
-                        doubts[student] = f"name not matched: may be {name}, who is ranked"
-                        doubts.pop(stranger, None)
+        doubts |= dict.fromkeys(left, "no longer enrolled")
+        for stranger, student in self._near_matches(strangers - left, absent):
+            doubts[student] = (
+                f"name not matched: may be {self.people[stranger]['name']}, who is ranked"
+            )
+            del doubts[stranger]
+        self._note_unseen(absent - doubts.keys())
         return doubts
+
+    def _near_matches(self, strangers: set[str], absent: set[str]) -> list[tuple[str, str]]:
+        """Pairs whose names are nearly the same, where neither is nearly anyone else's."""
+        if len(strangers) * len(absent) > MOST_NEAR_MATCHES:
+            return []
+        pairs = [
+            pair
+            for pair in product(strangers, absent)
+            if may_be_same(*(self.people[student].get("name") for student in pair))
+        ]
+        uses = Counter(student for pair in pairs for student in pair)
+        return [(one, other) for one, other in pairs if uses[one] == uses[other] == 1]
+
+    def _note_unseen(self, absent: set[str]) -> None:
+        """A platform's log shows roles; of someone whom it never mentions, nothing does."""
+        names = sorted(filter(None, (self.people[student].get("name") for student in absent)))
+        if names and self.has_named_log:
+            self.account.notes.append(
+                f"The log of {self.course} never mentions {listing(names)}, who are taken for "
+                "students who never came. Name any staff among them with --staff."
+            )
 
     def _record(self, student: str, details: Record) -> None:
         person = self.people.setdefault(student, {})
@@ -152,8 +180,9 @@ class Roll:
         addresses = listing(filter(None, (row.get("email") for row in rows)))
         note = (
             f"More than one person in {self.course} is called {name}, and the files do not say "
-            f"whose details are whose{f' ({addresses})' * bool(addresses)}. They are kept apart by "
-            f"id ({listing(sorted(fits))}); in Moodle, the address of a profile shows its id."
+            f"whose details and results are whose{f' ({addresses})' * bool(addresses)}. "
+            f"They are kept apart by id ({listing(sorted(fits))}); "
+            "in Moodle, the address of a profile shows its id."
         )
         if note not in self.account.notes:
             self.account.notes.append(note)

@@ -10,6 +10,7 @@ import polars as pl
 from earlybell.analyses.risk.trust import strength
 from earlybell.analyses.risk.weekly_list import IMPROVED, NEW, SUSPENDED, CourseList, WeeklyLists
 from earlybell.features.timeline import WEEKS_SHOWN
+from earlybell.modelfile import RiskModel
 from earlybell.report.pages import account_summary, render
 from earlybell.words import counted, day, full_day, listing
 
@@ -53,7 +54,7 @@ def summary(lists: WeeklyLists) -> dict[str, Any]:
     model = lists.model
     return {
         "method": model.method,
-        "risk_is_probability": bool(model.calibration or model.trees),
+        "risk_is_probability": model.calibration is not None,
         "courses": [_course_summary(course) for course in lists.courses],
         "failed_courses": [{"course": name, "cause": why} for name, why in lists.problems.items()],
         **account_summary(lists.account),
@@ -95,6 +96,23 @@ def verdict(course: CourseList) -> str:
     return VERDICTS[strength(course.trust) if course.trust else None]
 
 
+def cautions(course: CourseList, model: RiskModel) -> list[str]:
+    """What the teacher should know before reading the list."""
+    students, said = course.students, []
+    active = students.filter(pl.col("days_silent") < 7, pl.col("actions") > 0).height
+    if "activity" in course.evidence and active < students.height / 3:
+        said.append(
+            f"Only {active:,} of {students.height:,} were active in the last 7 days. Unless that "
+            "is a holiday or the log is out of date, the whole class needs attention."
+        )
+    if course.trusted is not model:
+        said.append(
+            "The model has not learned from a course with this evidence or these kinds of action, "
+            "so the starter's order is used."
+        )
+    return said
+
+
 def overflow(course: CourseList) -> str | None:
     more = course.students.filter("concern", ~pl.col("contact"))
     if more.is_empty():
@@ -106,13 +124,13 @@ def overflow(course: CourseList) -> str | None:
 
 
 def page(lists: WeeklyLists, simulated: bool) -> str:
-    sections = [_section(course) for course in lists.courses]
+    sections = [_section(course, lists.model) for course in lists.courses]
     return render(
         "check.html", sections=sections, lists=lists, account=lists.account, simulated=simulated
     )
 
 
-def _section(course: CourseList) -> dict[str, Any]:
+def _section(course: CourseList, model: RiskModel) -> dict[str, Any]:
     students = course.students
     weeks = len(students["weekly_days"][0])
     days = pl.col("weekly_days").list
@@ -123,6 +141,7 @@ def _section(course: CourseList) -> dict[str, Any]:
         "headline": headline(course),
         "subheading": subheading(course),
         "verdict": verdict(course),
+        "cautions": cautions(course, model),
         "overflow": overflow(course),
         "contacts": students.filter("contact").to_dicts(),
         "improved": students.filter(change=IMPROVED).to_dicts(),

@@ -73,7 +73,9 @@ def subheading(training: Training) -> str:
 
 def leaning(training: Training) -> str | None:
     if training.model.method != "blend":
-        return None
+        areas = {method: row["auc"] or 0 for method, row in means(training).items()}
+        worse = areas["model"] < areas["starter"]
+        return "The starter ranked better, so prefer the default method." if worse else None
     if not (share := local_share(training)):
         return (
             "These data do not beat the starter model, so the saved model keeps the starter's "

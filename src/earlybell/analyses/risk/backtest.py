@@ -7,22 +7,16 @@ import numpy as np
 import polars as pl
 
 from earlybell.analyses.risk.capacity import Capacity
+from earlybell.analyses.risk.concern import CLASS, assessed
 from earlybell.analyses.risk.inputs import kind_measures, used_columns
 from earlybell.analyses.risk.logistic import fit_calibration, log_loss
-from earlybell.analyses.risk.scoring import (
-    calibrated,
-    log_odds,
-    probability,
-    starter,
-    with_absent_first,
-)
+from earlybell.analyses.risk.scoring import calibrated, log_odds, probability, starter
 from earlybell.evaluation import metrics
 from earlybell.evaluation.splits import Split
 from earlybell.features.standing import MEASURES, centred_rank
 from earlybell.modelfile import RiskModel, Trust
 from earlybell.progress import track
 
-CLASS = ["course", "week"]
 RULES = {"days_silent": pl.col("days_silent"), "fewest_active_days": -pl.col("active_days")}
 METHODS = ["model", "starter", *RULES]
 
@@ -42,13 +36,13 @@ def backtest(
     rows: pl.DataFrame, splits: list[Split], fit: Callable[[pl.DataFrame], RiskModel], seed: int
 ) -> Backtest:
     predictions, importances = [], []
+    baselines = {method: _baseline(method, rows) for method in METHODS[1:]}
     for split in track(splits, "Testing on unseen students"):
         learn, test = rows.filter(split.learn), rows.filter(split.test)
         model = fit(learn)
         keys = test.select(*CLASS, "student", "failed")
         predictions.append(keys.hstack(_held_out(model, rows, split)))
-        for method in METHODS[1:]:
-            order = _baseline(method, rows)
+        for method, order in baselines.items():
             calibration = fit_calibration(order.filter(split.learn).to_numpy(), learn)
             score = order.filter(split.test)
             odds = pl.Series(calibrated(calibration, score.to_numpy(), test))
@@ -61,16 +55,11 @@ def backtest(
     )
 
 
-def scores(model: RiskModel, rows: pl.DataFrame) -> pl.Series:
-    scored = rows.with_columns(score=pl.Series(log_odds(model, rows)))
-    return scored.select(with_absent_first(pl.col("score"), CLASS)).to_series()
-
-
 def _held_out(model: RiskModel, rows: pl.DataFrame, split: Split) -> pl.DataFrame:
     """The tested students' places in their class, which compare across folds as odds do not."""
     classes = rows.with_columns(tested=split.test).filter(pl.col("tested").any().over(CLASS))
     return (
-        classes.select(*CLASS, "tested", odds=scores(model, classes))
+        classes.select(*CLASS, "tested", odds=assessed(classes, model)["score"])
         .with_columns(score=centred_rank(pl.col("odds"), CLASS))
         .filter("tested")
         .select(pl.lit("model").alias("method"), "score", "odds")
@@ -79,7 +68,7 @@ def _held_out(model: RiskModel, rows: pl.DataFrame, split: Split) -> pl.DataFram
 
 def _baseline(method: str, rows: pl.DataFrame) -> pl.Series:
     if method == "starter":
-        return scores(starter(), rows)
+        return assessed(rows, starter())["score"]
     return rows.select(2 * centred_rank(RULES[method].cast(pl.Float64), CLASS)).to_series()
 
 

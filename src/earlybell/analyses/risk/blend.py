@@ -10,6 +10,7 @@ from sklearn.neural_network import MLPClassifier
 
 from earlybell.analyses.risk.inputs import kind_measures, used_columns
 from earlybell.analyses.risk.logistic import (
+    calibrated_starter,
     fit_calibration,
     fit_logistic,
     log_loss,
@@ -22,7 +23,6 @@ from earlybell.analyses.risk.scoring import (
     by_ranks,
     calibrated,
     standardised,
-    starter,
 )
 from earlybell.evaluation.splits import grouped
 from earlybell.features.standing import MEASURES
@@ -43,11 +43,9 @@ NETWORKS, HIDDEN_UNITS, BATCH, STEPS = 5, 48, 512, 1_000
 
 
 def fit_blend(rows: pl.DataFrame, extras: Extras, seed: int) -> RiskModel:
-    ranks = starter().ranks
     rows = _thinned(rows, seed)
-    order = by_ranks(ranks, rows)
-    rows = rows.with_columns(pl.Series(STARTER_INPUT, order))
-    leaning = RiskModel("blend", ranks, fit_calibration(order, rows))
+    leaning = calibrated_starter("blend", rows)
+    rows = rows.with_columns(pl.Series(STARTER_INPUT, by_ranks(leaning.ranks, rows)))
     outcomes = rows.unique(["course", "student"])["failed"]
     if min(outcomes.sum(), (~outcomes).sum()) < FEWEST_OF_EACH_OUTCOME:
         return leaning
@@ -58,7 +56,7 @@ def fit_blend(rows: pl.DataFrame, extras: Extras, seed: int) -> RiskModel:
         return leaning
     inputs = _inputs(rows, names)
     networks = _fit_local(standardised(inputs, rows), rows, penalty, is_large, seed)
-    local = Local(share, sorted(rows["evidence"].unique()), inputs, networks)
+    local = Local(share, inputs, networks)
     return replace(leaning, local=local, extras=extras)
 
 
@@ -122,8 +120,8 @@ def _prove(rows: pl.DataFrame, names: list[str], is_large: bool, seed: int) -> t
     penalty, share = max(gains, key=lambda choice: gains[choice].sum())
     by_student = np.bincount(rows["student"].rank("dense").to_numpy() - 1, gains[penalty, share])
     standard_errors = by_student.mean() / (by_student.std() / np.sqrt(len(by_student)) + 1e-12)
-    # A gain within one standard error earns nothing, and one beyond two earns the full share.
-    return penalty, round(share * float(np.clip(standard_errors - 1, 0, 1)), 2)
+    # The best of many choices gains a little by luck, so a small gain earns nothing.
+    return penalty, round(share * float(np.clip(standard_errors - 1.5, 0, 1)), 2)
 
 
 def _fit_local(

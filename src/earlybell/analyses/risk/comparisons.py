@@ -35,6 +35,8 @@ class Classroom:
     students: pl.DataFrame
     tasks: pl.DataFrame
     today: date
+    # Where the log begins well after the course did.
+    late_log: date | None
 
     @cached_property
     def median(self) -> dict[str, Any]:
@@ -104,6 +106,8 @@ def _above(column: str, student: Student, room: Classroom, by: float = 0.05) -> 
 def _never_active(student: Student, room: Classroom) -> Reason:
     joined = student["late_enrolment"]
     since = f"enrolling on {day(joined)}" if joined else "the course began"
+    if room.late_log and not (joined and joined.date() >= room.late_log):
+        since = f"the log begins, on {day(room.late_log)}"
     others = f"{room.of_class(room.ever_active)} {'has' if room.ever_active == 1 else 'have'}"
     return Reason(f"No activity since {since}; {others} been active", GET_STARTED)
 
@@ -114,6 +118,11 @@ def _recent(student: Student, room: Classroom) -> Reason | None:
     if silent >= 7 and room.lately_active >= max(2, room.students.height / 5):
         others = f"{room.of_class(room.lately_active)} were active in the last 7 days"
         return Reason(f"{last}; {others}", COME_BACK)
+    if silent >= 7 and _above("days_silent", student, room, by=5):
+        return Reason(room.beside_median(last, "days_silent"), COME_BACK)
+    if silent >= 14 and room.lately_active:
+        others = f"{room.of_class(room.lately_active)} active in the last 7 days"
+        return Reason(f"{last}, with {others}", COME_BACK)
     window = min(14, student["course_days"] + 14 * bool(room.students["early_days"].max()))
     if student["days_in"] < min(14, student["course_days"]):
         return _steady(student, room)
@@ -126,9 +135,7 @@ def _recent(student: Student, room: Classroom) -> Reason | None:
         said = f"{counted(student['actions_of_14'], 'action')} in the last {counted(window, 'day')}"
         return Reason(room.beside_median(said, "actions_of_14"), ROUTINE)
     if _above("days_silent", student, room):
-        return Reason(
-            room.beside_median(last, "days_silent"), COME_BACK if silent >= 7 else ROUTINE
-        )
+        return Reason(room.beside_median(last, "days_silent"), ROUTINE)
     return _steady(student, room)
 
 
@@ -159,6 +166,8 @@ def _materials(student: Student, room: Classroom) -> Reason | None:
         items = counted(student["core_items"], "item")
         said = f"Opened {student['core_opened']} of the {items} that most of the class has opened"
         return Reason(room.beside_median(said, "core_opened"), CATCH_UP)
+    if not student["items_opened"]:
+        return None
     if _above("opening_delay", student, room, by=1):
         behind = counted(round(student["opening_delay"] - room.median["opening_delay"]), "day")
         return Reason(f"Opens materials about {behind} later than the class median", CATCH_UP)
@@ -171,7 +180,10 @@ def _materials(student: Student, room: Classroom) -> Reason | None:
 def _missed(student: Student, room: Classroom) -> Reason | None:
     missed = room.undone.get(student["row"])
     if not missed:
-        return None
+        if not student["absent"] or room.ever_active:
+            return None
+        others = room.of_class(int((room.students["tasks_done"] > 0).sum()))
+        return Reason(f"No work on record; {others} handed some in", GET_STARTED)
     latest, did, of = missed[0]
     action = f"Ask about “{latest}”, and agree on a date and a first step for it."
     others = f"{did:,} of {of:,} in the class {'has' if did == 1 else 'have'}"
@@ -179,7 +191,10 @@ def _missed(student: Student, room: Classroom) -> Reason | None:
         return Reason(f"Has not handed in “{latest}”; {others}", action)
     names = listing((f"“{task}”" for task, _, _ in missed), 3)
     said = f"{len(missed)} of {student['tasks_owed']} tasks not handed in ({names})"
-    return Reason(room.beside_median(said, "tasks_missed"), action)
+    if _above("tasks_missed", student, room):
+        return Reason(room.beside_median(said, "tasks_missed"), action)
+    fewer = int((room.students["tasks_missed"] < len(missed)).sum())
+    return Reason(f"{said}; {room.of_class(fewer)} missed fewer", action)
 
 
 def _timing(student: Student, room: Classroom) -> Reason | None:
@@ -203,10 +218,12 @@ def _ahead(student: Student, room: Classroom) -> Reason | None:
 
 
 def _marks(student: Student, room: Classroom) -> Reason | None:
-    if not _below("mean_mark", student, room):
-        return None
-    said = f"Average mark {number(student['mean_mark'])}"
-    return Reason(room.beside_median(said, "mean_mark"), FEEDBACK)
+    mark, marks = student["mean_mark"], room.students["mean_mark"]
+    # Where most marks are low the median is too, and the mean still shows the gap.
+    for name, usual in (("median", marks.median()), ("mean", marks.mean())):
+        if mark is not None and isinstance(usual, float) and mark < 0.98 * usual:
+            return Reason(f"Average mark {mark:.3g}; the class {name} is {usual:.3g}", FEEDBACK)
+    return None
 
 
 def _enrolment(student: Student, room: Classroom) -> Reason | None:

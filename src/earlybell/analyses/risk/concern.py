@@ -1,81 +1,123 @@
-"""Ranking a class, and drawing the line under those of real concern.
+"""Ranking a class, with those of real concern first.
 
-Someone is always last in a class. It takes a plain sign of trouble, and a score clearly above the
-class's, to be of concern; everyone ranked above such a student is then of concern too.
+Someone is always last in a class, and in a class that is doing well, who that is is mostly chance.
+So concern takes a plain sign of trouble, and nobody without one is ranked above someone with one.
 """
 
 import polars as pl
 
 from earlybell.analyses.risk.capacity import Capacity
-from earlybell.analyses.risk.scoring import is_absent, log_odds, probability, with_absent_first
+from earlybell.analyses.risk.scoring import log_odds, probability
 from earlybell.modelfile import RiskModel
+
+CLASS = ["course", "week"]
 
 # In log-odds above the class's mean: odds of failing about 1.6 times the usual.
 CLEARLY_ABOVE = 0.5
 DAYS_BEFORE_ABSENCE_TELLS = 5
-LOW_MARK = 0.7  # of the class median
 
-score = pl.col("score")
+score, silent, days_in = pl.col("score"), pl.col("days_silent"), pl.col("days_in")
+
+
+def assessed(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
+    """The inputs, in the same order, with each student's `score`, `rank` and `concern`.
+
+    A student whom a sign moves up takes the score of the place, so that scores agree with ranks and
+    the class's total risk stays what the model said.
+    """
+    rows = rows.with_columns(score=pl.Series(log_odds(model, rows)))
+    rows = rows.with_columns(concern=_is_of_concern(model).fill_null(False), absent=is_absent())
+    first = ["absent", "concern", "score"]
+    places = (
+        rows.select(*CLASS, *first, "days_silent", "active_days", "student", at=pl.row_index())
+        .sort(
+            [*CLASS, *first, "days_silent", "active_days", "student"],
+            descending=[False, False, True, True, True, True, False, False],
+        )
+        .with_columns(
+            rank=pl.int_range(1, pl.len() + 1).over(CLASS),
+            placed=score.sort(descending=True).over(CLASS),
+        )
+        .with_columns(score=pl.col("placed").mean().over(*CLASS, *first).round(6))
+        .sort("at")
+    )
+    return rows.with_columns(places["score"], places["rank"])
 
 
 def ranked(rows: pl.DataFrame, model: RiskModel, capacity: Capacity) -> pl.DataFrame:
-    """The inputs in order of rank, with `score`, `risk`, `rank`, `concern` and `contact`."""
-    rows = rows.with_columns(score=pl.Series(log_odds(model, rows))).with_columns(
-        score=with_absent_first(score, ["course"])
+    """`assessed`, with `risk`, `capacity` and `contact`."""
+    places = capacity.of(pl.len().over(CLASS))
+    return assessed(rows, model).with_columns(
+        risk=probability(score),
+        capacity=places,
+        contact=pl.col("concern") & (pl.col("rank") <= places),
     )
-    lead = score - score.mean().over("course")
+
+
+def is_absent() -> pl.Expr:
+    """Nothing done at all, with as long to begin as the class had, or a week."""
+    had_time = days_in >= pl.col("course_days").clip(upper_bound=7)
+    # With no log to go by, only work that the class owed can show it.
+    work_was_due = (_usual("tasks_owed") > 0) & (pl.col("tasks_excused") == 0)
+    on_time = days_in == pl.col("course_days")
+    would_show = pl.col("evidence").str.contains("activity") | (
+        work_was_due & (on_time | (pl.col("tasks_owed") > 0))
+    )
+    return (pl.col("actions") == 0) & (pl.col("tasks_done") == 0) & had_time & would_show
+
+
+def _is_of_concern(model: RiskModel) -> pl.Expr:
+    lead = score - score.mean().over(CLASS)
+    mark, misses_more = pl.col("mean_mark"), pl.col("missed_share_standing") > 0.1
+    grave = (
+        _is_silent(14, beyond=0.1)
+        | (misses_more & (pl.col("missed_share") > 0.5) & (pl.col("tasks_missed") > 1))
+        | (mark < 0.5 * _usual("mean_mark", 0.75))
+    )
     trouble = (
-        _is_silent(days=7, others=0.5) | _is_far_behind() | _has_missed_work() | _has_low_marks()
+        _is_silent(5, beyond=0.5)
+        | _is_far_behind()
+        | misses_more
+        | (mark < 0.7 * _usual("mean_mark"))
     )
     if model.local or model.trees:
         # A model of the user's own courses may know signs that these rules do not.
         trouble |= score > 0
-    long_absent = is_absent() & (pl.col("days_in") >= DAYS_BEFORE_ABSENCE_TELLS)
-    # Where half the class has gone, none of them is far above its mean.
-    long_silent = _is_silent(days=14, others=0.2) & (lead > 0)
-    sign = (long_absent | long_silent | (trouble & (lead >= CLEARLY_ABOVE))).fill_null(False)
-    rank = pl.col("rank")
     return (
-        rows.sort(
-            ["course", "score", "days_silent", "active_days", "student"],
-            descending=[False, True, True, False, False],
-        )
-        .with_columns(rank=pl.int_range(1, pl.len() + 1).over("course"), risk=probability(score))
-        .with_columns(
-            concern=rank <= (rank * sign).max().over("course"),
-            capacity=capacity.of(pl.len().over("course")),
-        )
-        .with_columns(contact=pl.col("concern") & (rank <= pl.col("capacity")))
+        (is_absent() & (days_in >= DAYS_BEFORE_ABSENCE_TELLS))
+        # A good record must not hide a silence that is unlike both the class and the student.
+        | (_is_silent(6, beyond=0.85) & (silent >= 3 * pl.col("gap")))
+        # Where most of the class is in grave trouble, none of them is far above its mean.
+        | (grave & (lead > 0))
+        | (trouble & (lead >= CLEARLY_ABOVE))
     )
 
 
-def _median(column: str) -> pl.Expr:
-    return pl.col(column).median().over("course")
+def _usual(column: str, quantile: float = 0.5) -> pl.Expr:
+    return pl.col(column).quantile(quantile, "linear").over(CLASS)
 
 
-def _is_silent(days: int, others: float) -> pl.Expr:
-    """For so many days, while at least that share of the class was active in the last week."""
-    active = ((pl.col("days_silent") < 7) & (pl.col("actions") > 0)).mean().over("course")
-    return (pl.min_horizontal("days_silent", "days_in") >= days) & (active >= others)
+def _is_silent(days: int, beyond: float) -> pl.Expr:
+    """For a week at least, and so many days longer than that share of the class. Being relative,
+    it is not fooled by a holiday, or by a log that ends before the marks do."""
+    own = pl.min_horizontal(silent, days_in)
+    longer = own - _usual("days_silent", beyond) >= days
+    return (own >= 7) & longer & pl.col("evidence").str.contains("activity")
 
 
 def _is_far_behind() -> pl.Expr:
     """At most half the usual count, further below it than chance explains, and not catching up."""
-    days_in, course_days = pl.col("days_in"), pl.col("course_days")
+    course_days = pl.col("course_days")
     usual = {
-        "days_of_14": _median("days_of_14") * days_in.clip(0, 14) / course_days.clip(0, 14),
-        "days_since_joining": _median("day_share") * days_in,
-        "core_opened": _median("core_opened") * pl.col("core_items") / _median("core_items"),
+        "days_of_14": _usual("days_of_14") * days_in.clip(0, 14) / course_days.clip(0, 14),
+        "actions_of_14": _usual("actions_of_14")
+        * days_in.clip(0, 14)
+        / course_days.clip(0, 14)
+        / 2,
+        "days_since_joining": _usual("day_share") * days_in,
+        "core_opened": _usual("core_opened") * pl.col("core_items") / _usual("core_items"),
     }
-    return (pl.col("latest_effort") < _median("latest_effort")) & pl.any_horizontal(
+    return (pl.col("latest_effort") < _usual("latest_effort")) & pl.any_horizontal(
         (pl.col(name) <= count / 2) & ((count - pl.col(name)).fill_nan(0) > 1.5 * count.sqrt())
         for name, count in usual.items()
     )
-
-
-def _has_missed_work() -> pl.Expr:
-    return pl.col("missed_share_standing") > 0.1
-
-
-def _has_low_marks() -> pl.Expr:
-    return pl.col("mean_mark") < LOW_MARK * _median("mean_mark")

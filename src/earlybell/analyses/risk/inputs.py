@@ -25,7 +25,15 @@ def model_inputs(features: Features, known: Tables, extras: Extras) -> pl.DataFr
         *map(standing, [*MEASURES, *kind_measures(extras)]),
         evidence(),
         week=pl.col("course_days") / 7,
+        has_known_kinds=_has_known_kinds(extras),
     )
+
+
+def _has_known_kinds(extras: Extras) -> pl.Expr:
+    if not extras.kinds:
+        return pl.lit(True)
+    known = pl.sum_horizontal(f"count:{kind}" for kind in extras.kinds).sum()
+    return (known >= pl.sum("actions") / 5).over("course")
 
 
 def kind_measures(extras: Extras) -> list[Measure]:

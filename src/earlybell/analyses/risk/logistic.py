@@ -5,7 +5,7 @@ import polars as pl
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from earlybell.analyses.risk.scoring import Floats, log_week
+from earlybell.analyses.risk.scoring import Floats, by_ranks, log_week, starter
 from earlybell.features.standing import ACTIVITY_THEMES, MEASURES, WORK_THEMES
 from earlybell.modelfile import Calibration, Linear, RiskModel
 
@@ -65,6 +65,12 @@ def fit_calibration(score: Floats, rows: pl.DataFrame) -> Calibration:
         lowest=np.array([0.05, -np.inf]),
     )
     return Calibration(intercept, float(slope), float(drift))
+
+
+def calibrated_starter(method: str, rows: pl.DataFrame) -> RiskModel:
+    """What a trained model falls back on. It carries its own copy, so upgrades do not change it."""
+    ranks = starter().ranks
+    return RiskModel(method, ranks, fit_calibration(by_ranks(ranks, rows), rows))
 
 
 def fit_ranks(rows: pl.DataFrame) -> RiskModel:

@@ -14,16 +14,12 @@ SLIGHTEST_SHARE = 0.1
 
 def with_drivers(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
     """The students of concern, with `drivers`: how far the score falls, for each theme, when the
-    student is given the class's middle values on it."""
+    student is given the class's mean values on it."""
     concern = rows.filter("concern")
     score = log_odds(model, concern)
     falls = {}
     for theme, columns in themes(model.extras).items():
-        # A category has no middle, so its indicators take their shares of the class.
-        middle = [
-            (pl.col(name).mean() if rows.schema[name] == pl.Boolean else pl.col(name).median())
-            for name in columns
-        ]
+        middle = [pl.col(name).mean() for name in columns]
         if middle:
             typical = concern.select("course").join(
                 rows.group_by("course").agg(middle), on="course", maintain_order="left"
@@ -41,8 +37,10 @@ def reasons_for(
     driving = [reason for theme, reason in said.items() if reason and drivers[theme] >= floor]
     # A tree can rank someone high on no single theme; one true comparison is then all there is.
     reasons = driving or list(filter(None, said.values()))[:1] or [room.plain_activity(student)]
-    # Never having come is what puts a student first, whatever else follows from it.
-    reasons.sort(key=lambda reason: reason.action != GET_STARTED)
+    # Being absent or silent can itself move a student up, so it is never left unsaid.
+    gone = [r for r in said.values() if r and r.action in (GET_STARTED, COME_BACK)][:1]
+    if gone and (gone[0].action == GET_STARTED or gone[0] not in reasons[:MOST_REASONS]):
+        reasons = [*gone, *reasons]
     return list({reason.text: reason for reason in reasons}.values())[:MOST_REASONS]
 
 

@@ -14,9 +14,6 @@ Floats = NDArray[np.float64]
 STARTER_FILE = Path(__file__).with_name("starter.json")
 STARTER_INPUT = "starter"
 
-# A late enroller has this long to turn up before doing nothing is the worst of signs.
-DAYS_TO_TURN_UP = 7
-
 
 @cache
 def starter() -> RiskModel:
@@ -28,31 +25,30 @@ def has_begun() -> pl.Expr:
     return ((pl.col("actions") > 0) | (pl.col("tasks_done") > 0)).any().over("course")
 
 
-def is_absent() -> pl.Expr:
-    """No action and no work at all, in a class that has activity, with time to have begun."""
-    has_work = pl.col("tasks_done") > 0
-    had_time = pl.col("days_in") >= pl.col("course_days").clip(upper_bound=DAYS_TO_TURN_UP)
-    in_active_class = pl.col("evidence").str.contains("activity")
-    return (pl.col("actions") == 0) & ~has_work & had_time & in_active_class
+def is_familiar(model: RiskModel) -> pl.Expr:
+    """Whether the model learned from classes like this one at about this week.
 
-
-def with_absent_first(score: pl.Expr, classes: list[str]) -> pl.Expr:
-    """Whatever a model has learned, a student who never came is the most worrying."""
-    above_the_rest = score.filter(~is_absent()).max().over(classes) + 0.01
-    return pl.when(is_absent()).then(pl.max_horizontal(score, above_the_rest)).otherwise(score)
+    What was learned with marks says nothing of a course without them, nor one platform's actions
+    of another's.
+    """
+    last_week = pl.col("evidence").replace_strict(model.seen, default=-1, return_dtype=pl.Float64)
+    to_the_end = last_week >= max(model.seen.values(), default=0)
+    return pl.col("has_known_kinds") & (to_the_end | (pl.col("week") <= last_week + 1))
 
 
 def log_odds(model: RiskModel, rows: pl.DataFrame) -> Floats:
-    if model.trees:
-        return _by_trees(model.trees, rows).round(6)
     order = by_ranks(model.ranks, rows)
     score = calibrated(model.calibration, order, rows) if model.calibration else order
-    if local := model.local:
+    if model.trees:
+        share, learned = 1.0, _by_trees(model.trees, rows)
+    elif local := model.local:
         inputs = standardised(local.inputs, rows.with_columns(pl.Series(STARTER_INPUT, order)))
-        # What was learned with marks says nothing about a course without them, and so on.
-        share = local.share * rows["evidence"].is_in(local.evidence).to_numpy()
-        score = (1 - share) * score + share * by_networks(local.networks, inputs)
-    return score.round(6)
+        share, learned = local.share, by_networks(local.networks, inputs)
+    else:
+        return score.round(6)
+    familiar = rows.select(is_familiar(model)).to_series().to_numpy()
+    mixed: Floats = np.where(familiar, (1 - share) * score + share * learned, score)
+    return mixed.round(6)
 
 
 def probability(score: pl.Expr) -> pl.Expr:

@@ -96,7 +96,8 @@ def refuse_bad_choices(method: str, use: list[str], seed: int) -> None:
 
 
 def _fit(method: str, extras: Extras, seed: int, rows: pl.DataFrame) -> RiskModel:
-    return METHODS[method](rows, extras, seed)
+    seen = rows.group_by("evidence").agg(pl.max("week")).sort("evidence")
+    return replace(METHODS[method](rows, extras, seed), seen=dict(seen.rows()))
 
 
 def _reliability(predictions: pl.DataFrame) -> pl.DataFrame:

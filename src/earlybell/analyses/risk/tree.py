@@ -5,9 +5,11 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 from sklearn.tree import DecisionTreeClassifier
 
 from earlybell.analyses.risk.inputs import used_columns
+from earlybell.analyses.risk.logistic import calibrated_starter
 from earlybell.analyses.risk.scoring import Floats
 from earlybell.evaluation.metrics import auc
 from earlybell.evaluation.splits import grouped
@@ -32,7 +34,7 @@ def fit_trees(rows: pl.DataFrame, extras: Extras, seed: int) -> RiskModel:
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         trees = list(pool.map(partial(_fit_week, columns=columns, seed=seed), weeks))
     by_week = {round(week["week"][0]): tree for week, tree in zip(weeks, trees, strict=True)}
-    return RiskModel("tree", trees=by_week, extras=extras)
+    return replace(calibrated_starter("tree", rows), trees=by_week, extras=extras)
 
 
 class _Grown:

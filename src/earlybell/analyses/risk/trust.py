@@ -19,10 +19,13 @@ def strength(record: Trust) -> str:
 
 
 def first_useful_week(records: list[Trust]) -> int | None:
-    """The first useful week whose next two are useful too, so that one lucky week is not it."""
-    starts = range(max(len(records) - WEEKS_THAT_MUST_HOLD, 0) + 1) if records else []
-    runs = (records[start : start + WEEKS_THAT_MUST_HOLD] for start in starts)
-    return next((run[0].week for run in runs if all(map(is_useful, run))), None)
+    """The first useful week whose next two are useful too, and three in four of all later ones."""
+    useful = [is_useful(record) for record in records]
+    for start in range(max(len(useful) - WEEKS_THAT_MUST_HOLD, 0) + 1 if useful else 0):
+        later = useful[start:]
+        if all(later[:WEEKS_THAT_MUST_HOLD]) and sum(later) >= 0.75 * len(later):
+            return records[start].week
+    return None
 
 
 def trust_in(model: RiskModel, week: float, evidence: str) -> Trust | None:

@@ -12,7 +12,7 @@ from earlybell.analyses.risk.concern import ranked
 from earlybell.analyses.risk.inputs import model_inputs
 from earlybell.analyses.risk.moment import moments
 from earlybell.analyses.risk.reasons import action_for, reasons_for, with_drivers
-from earlybell.analyses.risk.scoring import has_begun, starter
+from earlybell.analyses.risk.scoring import has_begun, is_familiar, starter
 from earlybell.analyses.risk.trust import trust_in
 from earlybell.errors import InputError
 from earlybell.features.timeline import class_activity, weekly_days
@@ -70,10 +70,10 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
 
     students = (
         rows.join(_week_before(tables, model, capacity), on=ENROLMENT, how="left")
-        .with_columns(change=_change())
+        .with_columns(change=_change(), is_familiar=is_familiar(model))
         .join(known.students.select(*ENROLMENT, "name", "email"), on=ENROLMENT)
         .with_columns(shown_as=_shown_as())
-        .join(_explained(rows, features, model, courses), on="row", how="left")
+        .join(_explained(rows, features, model, known), on="row", how="left")
         .join(weekly_days(known), on=ENROLMENT, how="left")
         .sort("course", "rank")
     )
@@ -84,8 +84,7 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
     for about in courses.filter(pl.col("course").is_in(list(by_course))).to_dicts():
         name = about["course"]
         first = by_course[name].row(0, named=True)
-        unlike = model.local is not None and first["evidence"] not in model.local.evidence
-        trusted = starter() if unlike else model
+        trusted = model if first["is_familiar"] or model.calibration is None else starter()
         lists.append(
             CourseList(
                 course=name,
@@ -128,7 +127,7 @@ def _week_before(tables: Tables, model: RiskModel, capacity: Capacity) -> pl.Dat
     rows = model_inputs(features_of(known), known, model.extras).filter(has_begun())
     return ranked(rows, model, capacity).select(
         *ENROLMENT,
-        was_listed="contact",
+        missed_before="tasks_missed",
         was_of_concern="concern",
         was_silent=pl.col("days_silent") >= 7,
         rank_before="rank",
@@ -138,33 +137,37 @@ def _week_before(tables: Tables, model: RiskModel, capacity: Capacity) -> pl.Dat
 def _change() -> pl.Expr:
     """Being pushed off the list by others is no improvement: it takes an end to the concern, or to
     a silence."""
-    compared = pl.col("was_listed").is_not_null().any().over("course")
+    compared = pl.col("was_of_concern").is_not_null().any().over("course")
     has_events = pl.col("evidence").str.contains("activity")
     is_active = pl.col("days_silent") < 7
     is_better = (~pl.col("concern") & (is_active | ~has_events)) | (
         pl.col("was_silent") & is_active
     )
     has_fallen = ~pl.col("contact") & (pl.col("rank") > pl.col("rank_before"))
+    kept_up = pl.col("tasks_missed") <= pl.col("missed_before")
     return (
-        pl.when(pl.col("was_of_concern") & has_fallen & is_better)
+        pl.when(pl.col("was_of_concern") & has_fallen & is_better & kept_up)
         .then(pl.lit(IMPROVED))
-        .when(pl.col("was_listed") & pl.col("concern"))
+        .when(pl.col("was_of_concern") & pl.col("concern"))
         .then(pl.lit(STILL))
-        .when(pl.col("contact") & compared)
+        .when(pl.col("concern") & compared)
         .then(pl.lit(NEW))
     )
 
 
 def _explained(
-    rows: pl.DataFrame, features: Features, model: RiskModel, courses: pl.DataFrame
+    rows: pl.DataFrame, features: Features, model: RiskModel, known: Tables
 ) -> pl.DataFrame:
     classes, tasks = _by_course(rows), _by_course(features.tasks)
-    moment = dict(courses.select("course", "moment").rows())
+    first_events = known.events.group_by("course").agg(first=pl.min("time"))
+    late_log = pl.when(pl.col("first") >= pl.col("start") + WEEK).then(pl.col("first").dt.date())
+    courses = known.courses.join(first_events, on="course", how="left")
+    dates = courses.select("course", "moment", late_log).rows_by_key("course", unique=True)
     explained = []
     for name, concern in _by_course(with_drivers(rows, model)).items():
-        room = Classroom(
-            classes[name], tasks.get(name, features.tasks.clear()), _last_day(moment[name])
-        )
+        moment, log_begins = dates[name]
+        own_tasks = tasks.get(name, features.tasks.clear())
+        room = Classroom(classes[name], own_tasks, _last_day(moment), log_begins)
         for student in concern.to_dicts():
             reasons = reasons_for(student, student["drivers"], room)
             explained.append((student["row"], [each.text for each in reasons], action_for(reasons)))
