@@ -25,12 +25,11 @@ from earlybell.output import write_files
 from earlybell.readers.options import Options, ReadOptions, as_list
 from earlybell.readers.reading import Source, read_tables
 from earlybell.readers.sheet import match
-from earlybell.report.results import CheckResult, ConvertResult, TrainResult
+from earlybell.report.results import CheckResult, ConvertResult, Place, TrainResult
 from earlybell.simulate.school import demo_files
 from earlybell.tables import Tables, as_of
 
 Inputs = Source | Sequence[Source]
-Place = str | PathLike[str]
 
 
 def read(*inputs: Inputs, **options: Unpack[ReadOptions]) -> Tables:

@@ -3,9 +3,10 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from earlybell.errors import InputError
 
@@ -94,7 +95,7 @@ class RiskModel(Struct, frozen=True, tag="risk", tag_field="kind"):
     """Scores any week. Without a calibration it gives an order, not a probability."""
 
     method: str
-    ranks: dict[str, Linear] = {}
+    ranks: Annotated[dict[str, Linear], Meta(min_length=1)]
     calibration: Calibration | None = None
     local: Local | None = None
     trees: dict[int, Node] = {}

@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from earlybell.analyses.risk.weekly_list import IMPROVED, CourseList
+from earlybell.analyses.risk.change import IMPROVED, NEW
+from earlybell.analyses.risk.weekly_list import CourseList
 from earlybell.report import check_report
 from earlybell.report.pages import decimal, percent
 from earlybell.report.results import CheckResult, ConvertResult, TrainResult
@@ -59,7 +60,7 @@ def _show_list(course: CourseList, cautions: list[str]) -> None:
         who = _plain(student["shown_as"], "bold")
         if student["change"]:
             who += _plain(
-                "\nnewly of concern" if student["change"] == "new" else "\nstill of concern",
+                "\nnewly of concern" if student["change"] == NEW else "\nstill of concern",
                 "not bold",
             )
         why = _plain("".join(f"- {reason}.\n" for reason in student["reasons"]))

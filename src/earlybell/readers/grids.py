@@ -55,8 +55,8 @@ def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
     return sheets
 
 
-def sheet_of(table: pl.DataFrame, name: str, first_row: int = 1) -> Sheet:
-    _refuse_too_wide(name, table.width)
+def sheet_of(table: pl.DataFrame | pl.LazyFrame, name: str, first_row: int = 1) -> Sheet:
+    _refuse_too_wide(name, len(table.collect_schema()))
     text = cs.string().str.strip_chars()
     guarded = text.str.starts_with("'") & text.str.contains(f"^'+{FORMULA_START}")
     cleaned = pl.when(guarded).then(text.str.slice(1)).when(text != "").then(text)
@@ -108,7 +108,7 @@ def _delimited(name: str, content: bytes, headers: Set[str]) -> list[Sheet]:
     # One spare column catches a row that an unquoted separator has pushed out of line.
     columns = _column_names([*rows[position], None])
     try:
-        table = pl.read_csv(
+        table = pl.scan_csv(
             content,
             separator=separator,
             has_header=False,
@@ -119,12 +119,12 @@ def _delimited(name: str, content: bytes, headers: Set[str]) -> list[Sheet]:
             truncate_ragged_lines=True,
             raise_if_empty=False,
         )
+        sheet = _under_header(table, name, position)
     except pl.exceptions.PolarsError as error:
         raise InputError(
             f"{name} is not a well-formed table: a quotation mark is out of place, or the file "
             "was cut short. Download it again."
         ) from error
-    sheet = _under_header(table, name, position)
     if columns[-1] in sheet.table:
         sheet.refuse_any(
             sheet.table[columns[-1]].is_not_null(),
@@ -159,7 +159,7 @@ def _column_names(header: Cells) -> list[str]:
     return names
 
 
-def _under_header(table: pl.DataFrame, name: str, position: int) -> Sheet:
+def _under_header(table: pl.DataFrame | pl.LazyFrame, name: str, position: int) -> Sheet:
     sheet = sheet_of(table, name, first_row=position + 2)
     rows = sheet.table
     named = [column for column in sheet.columns if not column.startswith("unnamed ")]

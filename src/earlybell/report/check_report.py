@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from earlybell.analyses.risk.change import IMPROVED, NEW
 from earlybell.analyses.risk.trust import strength
-from earlybell.analyses.risk.weekly_list import IMPROVED, NEW, SUSPENDED, CourseList, WeeklyLists
+from earlybell.analyses.risk.weekly_list import SUSPENDED, CourseList, WeeklyLists
 from earlybell.features.timeline import WEEKS_SHOWN
 from earlybell.modelfile import RiskModel
 from earlybell.report.pages import account_summary, render

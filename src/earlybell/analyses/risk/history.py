@@ -6,7 +6,6 @@ import polars as pl
 import polars.selectors as cs
 
 from earlybell.analyses.risk.inputs import model_inputs
-from earlybell.analyses.risk.scoring import has_begun
 from earlybell.errors import InputError
 from earlybell.features.weekly import features_of
 from earlybell.modelfile import Extras
@@ -26,7 +25,7 @@ def replay(tables: Tables, extras: Extras) -> pl.DataFrame:
     for week in track(range(1, max(tables.courses["weeks"], default=0) + 1), "Replaying weeks"):
         known = as_of(tables, pl.when(pl.col("weeks") >= week).then(end_of_week(week)))
         rows = model_inputs(features_of(known), known, extras)
-        rows = rows.filter(has_begun()).join(outcomes, on=ENROLMENT)
+        rows = rows.join(outcomes, on=ENROLMENT)
         weeks.append(rows.with_columns(cs.float().cast(pl.Float32)).sort(ENROLMENT))
     if not any(rows.height for rows in weeks):
         raise InputError(

@@ -20,11 +20,6 @@ def starter() -> RiskModel:
     return open_model(STARTER_FILE)
 
 
-def has_begun() -> pl.Expr:
-    """Whether anyone in the class has done anything yet. Until then there is nothing to rank."""
-    return ((pl.col("actions") > 0) | (pl.col("tasks_done") > 0)).any().over("course")
-
-
 def is_familiar(model: RiskModel) -> pl.Expr:
     """Whether the model learned from classes like this one at about this week.
 

@@ -1,5 +1,6 @@
 """`check`: whom to contact this week, why, and what has changed since the week before."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
@@ -7,12 +8,13 @@ from datetime import date, datetime, timedelta
 import polars as pl
 
 from earlybell.analyses.risk.capacity import Capacity
+from earlybell.analyses.risk.change import change, week_before
 from earlybell.analyses.risk.comparisons import Classroom
 from earlybell.analyses.risk.concern import ranked
 from earlybell.analyses.risk.inputs import model_inputs
 from earlybell.analyses.risk.moment import moments
 from earlybell.analyses.risk.reasons import action_for, reasons_for, with_drivers
-from earlybell.analyses.risk.scoring import has_begun, is_familiar, starter
+from earlybell.analyses.risk.scoring import is_familiar, starter
 from earlybell.analyses.risk.trust import trust_in
 from earlybell.errors import InputError
 from earlybell.features.timeline import class_activity, weekly_days
@@ -21,7 +23,6 @@ from earlybell.modelfile import RiskModel, Trust
 from earlybell.tables import ENROLMENT, WEEK, Account, Apart, Tables, as_of, suspended_at
 from earlybell.words import day
 
-NEW, STILL, IMPROVED = "new", "still", "improved"
 SUSPENDED = "probably suspended"
 
 
@@ -57,7 +58,7 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
     tables = replace(tables, courses=courses)
     known = as_of(tables, pl.col("moment"))
     features = features_of(known)
-    rows = ranked(model_inputs(features, known, model.extras).filter(has_begun()), model, capacity)
+    rows = ranked(model_inputs(features, known, model.extras), model, capacity)
     for course, number in (
         courses.join(rows, on="course", how="anti").select("course", "week").rows()
     ):
@@ -69,8 +70,8 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
         raise InputError(next(iter(problems.values())))
 
     students = (
-        rows.join(_week_before(tables, model, capacity), on=ENROLMENT, how="left")
-        .with_columns(change=_change(), is_familiar=is_familiar(model))
+        rows.join(week_before(tables, model), on=ENROLMENT, how="left")
+        .with_columns(change=change(), is_familiar=is_familiar(model))
         .join(known.students.select(*ENROLMENT, "name", "email"), on=ENROLMENT)
         .with_columns(shown_as=_shown_as())
         .join(_explained(rows, features, model, known), on="row", how="left")
@@ -79,7 +80,9 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
     )
     by_course = _by_course(students)
     tasks, activity = _by_course(features.tasks), _by_course(class_activity(known))
-    apart = [*tables.account.apart, *_suspended(tables, known)]
+    apart = defaultdict(list)
+    for person in [*tables.account.apart, *_suspended(tables, known)]:
+        apart[person.course].append(person)
     lists = []
     for about in courses.filter(pl.col("course").is_in(list(by_course))).to_dicts():
         name = about["course"]
@@ -98,7 +101,7 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
                 trusted=trusted,
                 students=by_course[name],
                 activity=activity.get(name, pl.DataFrame()),
-                apart=[person for person in apart if person.course == name],
+                apart=apart[name],
             )
         )
     return WeeklyLists(model, lists, problems, tables.account)
@@ -119,40 +122,6 @@ def _shown_as() -> pl.Expr:
 
 def _last_day(moment: datetime) -> date:
     return (moment - timedelta(microseconds=1)).date()
-
-
-def _week_before(tables: Tables, model: RiskModel, capacity: Capacity) -> pl.DataFrame:
-    earlier = pl.col("moment") - WEEK
-    known = as_of(tables, pl.when(earlier > pl.col("start")).then(earlier))
-    rows = model_inputs(features_of(known), known, model.extras).filter(has_begun())
-    return ranked(rows, model, capacity).select(
-        *ENROLMENT,
-        missed_before="tasks_missed",
-        was_of_concern="concern",
-        was_silent=pl.col("days_silent") >= 7,
-        rank_before="rank",
-    )
-
-
-def _change() -> pl.Expr:
-    """Being pushed off the list by others is no improvement: it takes an end to the concern, or to
-    a silence."""
-    compared = pl.col("was_of_concern").is_not_null().any().over("course")
-    has_events = pl.col("evidence").str.contains("activity")
-    is_active = pl.col("days_silent") < 7
-    is_better = (~pl.col("concern") & (is_active | ~has_events)) | (
-        pl.col("was_silent") & is_active
-    )
-    has_fallen = ~pl.col("contact") & (pl.col("rank") > pl.col("rank_before"))
-    kept_up = pl.col("tasks_missed") <= pl.col("missed_before")
-    return (
-        pl.when(pl.col("was_of_concern") & has_fallen & is_better & kept_up)
-        .then(pl.lit(IMPROVED))
-        .when(pl.col("was_of_concern") & pl.col("concern"))
-        .then(pl.lit(STILL))
-        .when(pl.col("concern") & compared)
-        .then(pl.lit(NEW))
-    )
 
 
 def _explained(
