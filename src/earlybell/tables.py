@@ -143,12 +143,14 @@ def data_ends(tables: Tables) -> pl.DataFrame:
     """Each course with `data_end`: the last thing that happened in it, which a deadline is not."""
     if "data_end" in tables.courses:
         return tables.courses
-    last_event = tables.events.group_by("course").agg(pl.col("time").max())
-    last_work = tables.submissions.group_by("course").agg(
-        time=pl.max_horizontal("submitted", "first_submitted", "graded").max()
+    last_event = tables.events.lazy().group_by("course").agg(pl.col("time").max())
+    last_work = (
+        tables.submissions.lazy()
+        .group_by("course")
+        .agg(time=pl.max_horizontal("submitted", "first_submitted", "graded").max())
     )
     ends = pl.concat([last_event, last_work]).group_by("course").agg(data_end=pl.max("time"))
-    return tables.courses.join(ends, on="course", how="left", maintain_order="left")
+    return tables.courses.join(ends.collect(), on="course", how="left", maintain_order="left")
 
 
 def end_of_week(week: int) -> pl.Expr:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 
@@ -10,7 +11,7 @@ from earlybell.features.enrolment import aged_events, enrolments
 from earlybell.features.materials import materials
 from earlybell.features.standing import DIGITS
 from earlybell.features.work import excused, tasks, work
-from earlybell.tables import ENROLMENT, Tables
+from earlybell.tables import ENROLMENT, ID, Tables
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,17 @@ class Features:
 
     def of_kinds(self, kinds: list[str]) -> pl.DataFrame:
         """`count:<kind>`, `lately:<kind>` and `share:<kind>`, in the order of `students`."""
-        if not kinds:
-            return pl.DataFrame()
-        wide = self.kinds.with_columns(
-            pl.col("action").cast(pl.String),
-            pl.col("lately").round(DIGITS),
-            share=pl.col("count") / pl.col("count").sum().over("row"),
-        ).pivot("action", kinds, index="row", values=["count", "lately", "share"], separator=":")
-        rows = self.students.select("row").join(wide, on="row", how="left", maintain_order="left")
-        return rows.drop("row").fill_null(0)
+        position = pl.DataFrame({"action": kinds}, {"action": ID}).with_row_index("position")
+        cells = self.kinds.with_columns(
+            pl.col("lately").round(DIGITS), share=pl.col("count") / pl.sum("count").over("row")
+        ).join(position, on="action")
+        columns = {}
+        for value in ("count", "lately", "share"):
+            values = cells[value].to_numpy()
+            grid = np.zeros((len(kinds), self.students.height), values.dtype)
+            grid[cells["position"].to_numpy(), cells["row"].to_numpy()] = values
+            columns |= {f"{value}:{kind}": row for kind, row in zip(kinds, grid, strict=True)}
+        return pl.DataFrame(columns)
 
 
 def features_of(known: Tables) -> Features:
