@@ -268,3 +268,18 @@ def test_a_further_column_of_any_name_changes_nothing(name):
     assert_frame_equal(
         earlybell.check(widened).students, earlybell.check(*tables.values()).students
     )
+
+
+def test_one_visit_in_six_weeks_is_no_improvement_even_beside_dropouts():
+    days_of = steady_class(18, days=42) | {f"gone{n}": [1] for n in range(6)} | {"once": [35]}
+    once = by_student(check(days_of, capacity=10).students)["once"]
+    assert (once["contact"], once["change"]) == (True, "still")
+
+
+def test_being_busy_does_not_hide_handing_in_nothing():
+    days_of = steady_class() | {"busy": range(28)}
+    work = [(s, task, on(9), None if s == "busy" else on(8)) for s in days_of for task in "abc"]
+    model = earlybell.train(*list(campus(60).values())[:2], method="ranks")
+    result = check(days_of, frame("student task due submitted", work), model=model)
+    assert contacts(result) == ["busy"]
+    assert "order is used" in result.html

@@ -226,6 +226,58 @@ def test_a_pause_in_enrolment_is_no_silence_and_ends_with_the_next_change(tmp_pa
     assert ranked == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("in_log", "in_list", "is_same"),
+    [
+        ("Łukasz O'Søren", "Lukasz OSoren", True),
+        ("Lê Thủy", "Lê Thúy", False),
+        ("मीना सिंह", "मोना सिंह", False),
+    ],
+)
+def test_accents_matter_only_where_they_tell_two_people_apart(tmp_path, in_log, in_list, is_same):
+    log = write_log(tmp_path, [*VISITS, log_row(on(1), in_log, 20)])
+    names = [*PEOPLE.values(), in_list, *([] if is_same else [in_log])]
+    students = earlybell.read(log, write_participants(tmp_path, names)).students
+    assert students.height == len(names)
+    assert by_student(students)["20"]["email"] == f"p{len(names) - 1}@example.org"
+
+
+def test_a_shared_surname_does_not_vouch_for_a_shared_number(tmp_path):
+    log = write_log(tmp_path, [*VISITS, log_row(on(1), "Di Lee", 13)])
+    rows = [("13", "Ann Lee"), ("10", "Di Lee"), ("11", "Bo Li"), ("12", "Cy Young")]
+    students = earlybell.read(log, frame("student name", rows)).students
+    assert dict(students.select("student", "name").rows()) == PEOPLE | {"13": "Di Lee"}
+
+
+def test_a_name_changed_between_downloads_is_the_newest(tmp_path):
+    married = [[cell.replace("Ann Lee", "Ann Young") for cell in row] for row in VISITS]
+    write_log(tmp_path, VISITS[:5], "a.csv")
+    write_log(tmp_path, [*married, log_row(on(21), "Bo Li", 11)], "b.csv")
+    assert by_student(earlybell.read(tmp_path).students)["10"]["name"] == "Ann Young"
+
+
+def test_a_teachers_role_given_by_mistake_is_forgotten(tmp_path):
+    def role(event, did, number):
+        return by_teacher(
+            -1,
+            event,
+            did.format(f"the role with id '{number}'", "the user with id '10'"),
+            "Ann Lee",
+        )
+
+    rows = [
+        role("Role assigned", "assigned {} to {}.", 4),
+        role("Role unassigned", "unassigned {} from {}.", 4),
+        role("Role assigned", "assigned {} to {}.", 5),
+    ]
+    assert "10" in earlybell.read(write_log(tmp_path, [*rows, *VISITS])).students["student"]
+
+
+def test_an_empty_participants_list_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"participants\.csv is empty"):
+        earlybell.read(write_log(tmp_path, VISITS), write_participants(tmp_path, []))
+
+
 WEEK_3 = MOODLE / "week3/log_en.csv", MOODLE / "participants/participants_en.csv"
 
 

@@ -256,3 +256,8 @@ def test_a_damaged_file_is_named(tmp_path, name):
 def test_a_pandas_column_may_mix_numbers_and_words():
     events = events_on({"a": [1, 2]}).to_pandas().assign(student=[7, "x"])
     assert earlybell.read(events).events["student"].to_list() == ["7", "x"]
+
+
+def test_namesakes_with_their_own_ids_and_addresses_are_two_students():
+    lists = [frame("student name email", [(n, "Xa Vier", f"{n}@example.org")]) for n in "xy"]
+    assert earlybell.read(lists).students["email"].to_list() == ["x@example.org", "y@example.org"]

@@ -28,7 +28,7 @@ class Features:
         cells = self.kinds.with_columns(
             pl.col("lately").round(DIGITS), share=pl.col("count") / pl.sum("count").over("row")
         ).join(position, on="action")
-        columns = {}
+        columns: dict[str, object] = {}
         for value in ("count", "lately", "share"):
             values = cells[value].to_numpy()
             grid = np.zeros((len(kinds), self.students.height), values.dtype)

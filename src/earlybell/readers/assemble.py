@@ -38,7 +38,10 @@ def assemble(parts: Parts, options: Options) -> Tables:
 
     for who in options.staff:
         if not sum(roll.mark_staff(who) for roll in rolls.values()):
-            raise InputError(f"--staff {who} is nobody in the files. Give a name, e-mail or id.")
+            raise InputError(
+                f"--staff {who} fits nobody. Give a name, e-mail or id; for one of two people who "
+                "share a name, give the id."
+            )
     records = [person for roll in rolls.values() for person in roll.students()]
     students = conform(pl.DataFrame(records, infer_schema_length=None, strict=False), "students")
     events, submissions = _events(parts, students), _submissions(parts, students)

@@ -10,7 +10,8 @@ from typing import Any
 
 Person = Mapping[str, Any]
 
-ANY_ORDER = "in any order: "
+# Letters whose stroke Unicode does not treat as an accent.
+STROKED = str.maketrans("łøđħı", "lodhi")
 
 
 def id_key(text: str) -> str:
@@ -20,19 +21,25 @@ def id_key(text: str) -> str:
 
 def name_parts(name: str) -> list[str]:
     """Without accents, case or punctuation."""
-    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
-    return re.findall(r"\w+", plain)
+    letters = unicodedata.normalize("NFKD", name.casefold()).translate(STROKED)
+    plain = re.sub(r"[\u0300-\u036f'’]", "", letters)
+    return re.sub(r"[-–,.()]", " ", plain).split()
 
 
-def keys_of(person: Person) -> list[str]:
-    """Strongest first: the id, the address, the name in its order, the name in any order."""
-    student, email, name = (person.get(column) for column in ("student", "email", "name"))
-    keys = [id_key(text) for text in (student, email) if text and text != "-"]
+def _id_keys(person: Person) -> list[str]:
+    texts = person.get("student"), person.get("email")
+    return [id_key(text) for text in texts if text and text != "-"]
+
+
+def _name_keys(person: Person) -> list[str]:
+    """The name as written, and then whatever the accents and order of its parts."""
+    student = person.get("student") or ""
     # An id may itself be a name, but 1-2 is not the same id as 2-1.
-    written = name or (student if student and re.fullmatch(r"\D+ \D+", student) else "")
-    if parts := name_parts(written):
-        keys += [" ".join(parts), ANY_ORDER + " ".join(sorted(parts))]
-    return keys
+    name = person.get("name") or (student if re.fullmatch(r"\D+ \D+", student) else "")
+    if not (parts := name_parts(name)):
+        return []
+    written = unicodedata.normalize("NFKC", name.casefold()).split()
+    return [" ".join(written), "loosely " + " ".join(sorted(parts))]
 
 
 @dataclass
@@ -40,29 +47,41 @@ class Directory:
     """The people known so far in one course."""
 
     _bearers: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    _names: dict[str, str | None] = field(default_factory=dict)
+    _people: dict[str, Person] = field(default_factory=dict)
 
     def add(self, person: Person) -> None:
-        self._names[person["student"]] = person.get("name")
-        for key in keys_of(person):
+        self._people[person["student"]] = person
+        for key in [*_id_keys(person), *_name_keys(person)]:
             if person["student"] not in self._bearers[key]:
                 self._bearers[key].append(person["student"])
 
-    def candidates(self, person: Person, any_order: bool = True) -> list[str]:
-        """The ids that fit the person's strongest key that fits any."""
-        student, name = person.get("student"), person.get("name")
-        if student in self._names:
-            known_as = self._names[student]
-            if (
-                not (name and known_as)
-                or name == known_as
-                or {*name_parts(name)} & {*name_parts(known_as)}
-            ):
+    def candidates(self, person: Person, loosely: bool = True) -> list[str]:
+        """The ids that fit the person by the strongest sign that fits any."""
+        student = person.get("student")
+        if student in self._people:
+            if self._is_named_alike(person, student):
                 return [student]
             # The same number under another name: a student number that meets a platform's id.
             person = {**person, "student": None}
-        keys = (key for key in keys_of(person) if any_order or not key.startswith(ANY_ORDER))
+        by_name = self._first_fit(_name_keys(person)[: 2 if loosely else 1])
+        return self._first_fit(_id_keys(person)) or [
+            other for other in by_name if not self._is_someone_else(person, other)
+        ]
+
+    def _first_fit(self, keys: list[str]) -> list[str]:
         return next(filter(None, map(self._bearers.get, keys)), [])
+
+    def _is_named_alike(self, person: Person, student: str) -> bool:
+        name, known_as = person.get("name"), self._people[student].get("name")
+        if not (name and known_as) or name == known_as:
+            return True
+        if bearers := self._first_fit(_name_keys(person)):
+            return student in bearers
+        return bool({*name_parts(name)} & {*name_parts(known_as)})
+
+    def _is_someone_else(self, person: Person, other: str) -> bool:
+        """A shared name does not outweigh another id together with another address."""
+        return all((person.get("student"), person.get("email"), self._people[other].get("email")))
 
 
 def may_be_same(name: str | None, other: str | None) -> bool:

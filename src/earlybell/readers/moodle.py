@@ -38,6 +38,8 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     logs = [(sheet, _rows(sheet, options)) for sheet in sheets if sheet.table.height]
     if not logs:
         return
+    # Where downloads overlap the first one's rows are kept, and the newest has today's names.
+    logs.sort(key=lambda log: log[1].select(time.max()).item(), reverse=True)
     courses = _course_names([_course_of(sheet, rows) for sheet, rows in logs])
     downloads = [
         Part(rows.with_columns(course=pl.lit(course, ID), file=pl.lit(number)), sheet.account)
@@ -102,7 +104,7 @@ def _course_of(sheet: Sheet, rows: pl.DataFrame) -> tuple[str, str | None]:
 
 def _course_names(courses: list[tuple[str, str | None]]) -> list[str]:
     """Logs of one course share a name even if it was retitled; two runs of one title do not."""
-    title_of = {number: title for title, number in courses if number}
+    title_of = {number: title for title, number in reversed(courses) if number}
     titles = list(title_of.values())
     names = {
         number: title if titles.count(title) == 1 else f"{title} ({number})"

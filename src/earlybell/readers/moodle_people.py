@@ -82,7 +82,7 @@ def people_in(log: pl.DataFrame) -> pl.DataFrame:
         log.filter(pl.col("skipped").is_null())
         .group_by(ENROLMENT)
         .agg(
-            name.drop_nulls().min(),
+            name.sort_by(time).drop_nulls().last(),
             first_action=time.min(),
             teaches=(happened.str.contains(TEACHING) | manages_another).any(),
         )
@@ -107,11 +107,12 @@ def people_in(log: pl.DataFrame) -> pl.DataFrame:
 def _enrolments(log: pl.DataFrame) -> pl.DataFrame:
     joins, leaves = happened == "user enrolled in course", happened == "user unenrolled from course"
     changes, gets_role = happened == "user enrolment updated", happened == "role assigned"
+    loses_role = happened == "role unassigned"
     in_course = pl.col("context").str.contains(r"(?i)^course: ").fill_null(True)
     role = description.str.extract(r"role with id '(\d+)'")
-    target = description.str.extract(r"(?:enrolled|to|for) the user with id '(\d+)'")
+    target = description.str.extract(r"(?:enrolled|to|for|from) the user with id '(\d+)'")
     rows = (
-        log.filter(joins | leaves | changes | (gets_role & in_course))
+        log.filter(joins | leaves | changes | ((gets_role | loses_role) & in_course))
         .with_columns(student=target.cast(ID), role=role, day=time.dt.date())
         .drop_nulls("student")
         .with_columns(
@@ -123,6 +124,9 @@ def _enrolments(log: pl.DataFrame) -> pl.DataFrame:
     last_left, last_joined = time.filter(leaves).max(), time.filter(joins).max()
     # A second change is taken to undo the first, and leaving for a while is the same as a pause.
     paused = time.filter(pl.col("lone_change") | (leaves & (time < last_joined))).min()
+    is_staff_role = pl.col("role").is_in(STAFF_ROLES)
+    given_staff, lost_staff = gets_role & is_staff_role, loses_role & is_staff_role
+    given_student = gets_role & (pl.col("role") == STUDENT_ROLE)
     return rows.group_by(ENROLMENT).agg(
         enrolled_name=pl.col("affected").filter(pl.col("affected") != "-").min(),
         first_mention=time.min(),
@@ -130,6 +134,8 @@ def _enrolments(log: pl.DataFrame) -> pl.DataFrame:
         withdrawn=pl.when((last_left > last_joined).fill_null(True)).then(last_left),
         suspended=paused,
         reinstated=time.filter((changes | joins) & (time > paused)).min(),
-        staff_role=pl.col("role").is_in(STAFF_ROLES).any(),
-        student_role=(pl.col("role") == STUDENT_ROLE).any(),
+        # Only a staff role that was exchanged for the student one is forgotten.
+        staff_role=given_staff.any()
+        & ~(given_student.any() & (lost_staff.sum() >= given_staff.sum())),
+        student_role=given_student.any(),
     )

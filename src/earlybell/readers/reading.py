@@ -156,8 +156,13 @@ def _refuse_nothing_to_read(sheets: list[Sheet], account: Account) -> None:
     if not sheets:
         seen = f" among {listing((file.file for file in account.files), 3)}" * bool(account.files)
         raise InputError(f"No table was recognised{seen}. {WHAT_IS_READ}")
-    if not any(sheet.table.height for sheet in sheets):
-        raise InputError(f"{sheets[0].name} is empty but for its header. Download it again.")
+    # A course may well have no submissions yet, but an empty class list is a failed download.
+    empty = [sheet for sheet in sheets if sheet.table.is_empty()]
+    failed = (
+        empty if len(empty) == len(sheets) else [s for s in empty if s.account.role == "students"]
+    )
+    if failed:
+        raise InputError(f"{failed[0].name} is empty but for its header. Download it again.")
 
 
 def _with_outcome(tables: Tables, text: str) -> Tables:

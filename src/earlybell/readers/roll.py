@@ -90,7 +90,7 @@ class Roll:
 
     def _claims(self, rows: list[Record]) -> dict[tuple[str, ...], list[Record]]:
         """The rows, by the known people that each could be."""
-        found = [(row, self.directory.candidates(row, any_order=False)) for row in rows]
+        found = [(row, self.directory.candidates(row, loosely=False)) for row in rows]
         by_id = {fits[0] for row, fits in found if fits == [row.get("student")]}
         claimed = {student for _, fits in found for student in fits}
         claims = defaultdict(list)

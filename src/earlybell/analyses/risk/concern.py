@@ -29,10 +29,10 @@ def assessed(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
     rows = rows.with_columns(concern=_is_of_concern(model).fill_null(False), absent=is_absent())
     first = ["absent", "concern", "score"]
     places = (
-        rows.select(*CLASS, *first, "days_silent", "active_days", "student", at=pl.row_index())
+        rows.select(*CLASS, *first, "recent_days", "student", at=pl.row_index())
         .sort(
-            [*CLASS, *first, "days_silent", "active_days", "student"],
-            descending=[False, False, True, True, True, True, False, False],
+            [*CLASS, *first, "recent_days", "student"],
+            descending=[False, False, True, True, True, False, False],
         )
         .with_columns(
             rank=pl.int_range(1, pl.len() + 1).over(CLASS),
@@ -72,21 +72,24 @@ def _is_of_concern(model: RiskModel) -> pl.Expr:
     grave = (
         _is_silent(14, beyond=0.1)
         | (misses_more & (pl.col("missed_share") > 0.5) & (pl.col("tasks_missed") > 1))
+        | _is_far_behind(share=0.25)
         | (mark < 0.5 * _usual("mean_mark", 0.75))
     )
     trouble = (
         _is_silent(5, beyond=0.5)
-        | _is_far_behind()
+        | _is_far_behind(share=0.5)
         | misses_more
         | (mark < 0.7 * _usual("mean_mark"))
     )
-    if model.local or model.trees:
+    if model.local:
         # A model of the user's own courses may know signs that these rules do not.
         trouble |= score > 0
     return (
         (is_absent() & (days_in >= DAYS_BEFORE_ABSENCE_TELLS))
-        # A good record must not hide a silence that is unlike both the class and the student.
+        # A good record must not hide a silence unlike both the class and the student, nor being
+        # busy hide handing in almost nothing.
         | (_is_silent(6, beyond=0.85) & (silent >= 3 * pl.col("gap")))
+        | ((pl.col("missed_share_standing") > 0.6) & (pl.col("tasks_missed") > 1))
         # Where most of the class is in grave trouble, none of them is far above its mean.
         | (grave & (lead > 0))
         | (trouble & (lead >= CLEARLY_ABOVE))
@@ -105,8 +108,8 @@ def _is_silent(days: int, beyond: float) -> pl.Expr:
     return (own >= 7) & longer & pl.col("evidence").str.contains("activity")
 
 
-def _is_far_behind() -> pl.Expr:
-    """At most half the usual count, further below it than chance explains, and not catching up."""
+def _is_far_behind(share: float) -> pl.Expr:
+    """At most that share of the usual count, by more than chance explains, and not catching up."""
     course_days = pl.col("course_days")
     usual = {
         "days_of_14": _usual("days_of_14") * days_in.clip(0, 14) / course_days.clip(0, 14),
@@ -118,6 +121,6 @@ def _is_far_behind() -> pl.Expr:
         "core_opened": _usual("core_opened") * pl.col("core_items") / _usual("core_items"),
     }
     return (pl.col("latest_effort") < _usual("latest_effort")) & pl.any_horizontal(
-        (pl.col(name) <= count / 2) & ((count - pl.col(name)).fill_nan(0) > 1.5 * count.sqrt())
+        (pl.col(name) <= count * share) & ((count - pl.col(name)).fill_nan(0) > 1.5 * count.sqrt())
         for name, count in usual.items()
     )

@@ -89,7 +89,8 @@ def _fit_for(evidence: str, rows: pl.DataFrame) -> Linear:
     measures = [measure for measure in MEASURES if measure.worry and measure.theme in themes]
     # Rows with more evidence serve too: the weights simply do not look at the rest.
     enough = rows.filter(*(pl.col("evidence").str.contains(kind) for kind in kinds))
-    enough = enough if enough.height else rows
+    if enough.is_empty():
+        return starter().ranks[evidence]
     inputs = enough.select(pl.col(m.column).cast(pl.Float64) * m.worry for m in measures).to_numpy()
     lowest = np.array([LEAST_WEIGHT.get(measure.name, 0) / len(kinds) for measure in measures])
     intercept, weights = fit_logistic(inputs, enough, RANKS_PENALTY, lowest=lowest)

@@ -87,7 +87,7 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
     for about in courses.filter(pl.col("course").is_in(list(by_course))).to_dicts():
         name = about["course"]
         first = by_course[name].row(0, named=True)
-        trusted = model if first["is_familiar"] or model.calibration is None else starter()
+        trusted = _answerable(model, first["evidence"], first["is_familiar"])
         lists.append(
             CourseList(
                 course=name,
@@ -105,6 +105,13 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
             )
         )
     return WeeklyLists(model, lists, problems, tables.account)
+
+
+def _answerable(model: RiskModel, evidence: str, is_familiar: bool) -> RiskModel:
+    """The model whose record applies: the starter, wherever it stands in."""
+    if model.calibration is None:
+        is_familiar = model.ranks.get(evidence) != starter().ranks[evidence]
+    return model if is_familiar or model == starter() else starter()
 
 
 def _by_course(table: pl.DataFrame) -> Mapping[str, pl.DataFrame]:
