@@ -38,8 +38,9 @@ def backtest(
     predictions, importances = [], []
     baselines = {method: _baseline(method, rows) for method in METHODS[1:]}
     for split in track(splits, "Testing on unseen students"):
-        learn, test = rows.filter(split.learn), rows.filter(split.test)
-        model = fit(learn)
+        model = fit(rows.filter(split.learn))
+        learn = rows.select(*CLASS, "student", "failed").filter(split.learn)
+        test = rows.filter(split.test)
         keys = test.select(*CLASS, "student", "failed")
         predictions.append(keys.hstack(_held_out(model, rows, split)))
         for method, order in baselines.items():

@@ -26,7 +26,7 @@ def replay(tables: Tables, extras: Extras) -> pl.DataFrame:
         known = as_of(tables, pl.when(pl.col("weeks") >= week).then(end_of_week(week)))
         rows = model_inputs(features_of(known), known, extras)
         rows = rows.join(outcomes, on=ENROLMENT)
-        weeks.append(rows.with_columns(cs.float().cast(pl.Float32)).sort(ENROLMENT))
+        weeks.append(rows.with_columns(cs.numeric().cast(pl.Float32)).sort(ENROLMENT))
     if not any(rows.height for rows in weeks):
         raise InputError(
             "No student with an outcome has any dated activity or work within the course. "
