@@ -118,9 +118,11 @@ def overflow(course: CourseList) -> str | None:
     more = course.students.filter("concern", ~pl.col("contact"))
     if more.is_empty():
         return None
+    marks = {NEW: " (new)", IMPROVED: " (improving)"}
+    names = [name + marks.get(change, "") for name, change in more["shown_as", "change"].rows()]
     return (
         f"{more.height:,} more {'is' if more.height == 1 else 'are'} of concern, beyond the "
-        f"capacity of {course.capacity}: {listing(more['shown_as'], 5)}."
+        f"capacity of {course.capacity}: {listing(names, 5)}."
     )
 
 
