@@ -14,7 +14,7 @@ def _reading(metavar: str, explanation: str) -> Any:
 
 
 Inputs = Annotated[
-    list[Path], Argument(metavar="INPUT...", help="Any mix of files, folders and zip archives.")
+    list[Path], Argument(metavar="INPUT", help="Any mix of files, folders and zip archives.")
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 Capacity = Annotated[
