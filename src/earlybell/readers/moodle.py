@@ -56,11 +56,9 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         ),
     )
     own = log.filter(pl.col("skipped").is_null())
-    for number, download in enumerate(downloads):
-        for why, rows in (
-            log.filter(file=number)["skipped"].drop_nulls().value_counts().sort("skipped").rows()
-        ):
-            download.account.skip(why, rows)
+    skipped = log.drop_nulls("skipped").group_by("file", "skipped").len().sort("skipped")
+    for number, why, rows in skipped.rows():
+        downloads[number].account.skip(why, rows)
     parts.people.append(people)
     parts.events += [
         Part(_events(rows), downloads[n].account)

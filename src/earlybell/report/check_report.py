@@ -8,6 +8,7 @@ import msgspec
 import polars as pl
 
 from earlybell.analyses.risk.change import IMPROVED, NEW
+from earlybell.analyses.risk.comparisons import count_lately_active
 from earlybell.analyses.risk.trust import strength
 from earlybell.analyses.risk.weekly_list import SUSPENDED, CourseList, WeeklyLists
 from earlybell.features.timeline import WEEKS_SHOWN
@@ -100,7 +101,7 @@ def verdict(course: CourseList) -> str:
 def cautions(course: CourseList, model: RiskModel) -> list[str]:
     """What the teacher should know before reading the list."""
     students, said = course.students, []
-    active = students.filter(pl.col("days_silent") < 7, pl.col("actions") > 0).height
+    active = count_lately_active(students)
     if "activity" in course.evidence and active < students.height / 3:
         said.append(
             f"Only {active:,} of {students.height:,} were active in the last 7 days. Unless that "

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
+from earlybell.features.standing import ACTIVITY_THEMES
 from earlybell.words import counted, day, listing, number
 
 Student = Mapping[str, Any]
@@ -28,6 +29,11 @@ class Reason:
     action: str
 
 
+def count_lately_active(students: pl.DataFrame) -> int:
+    """How many were active in the last 7 days."""
+    return students.filter(pl.col("days_silent") < 7, pl.col("actions") > 0).height
+
+
 @dataclass(frozen=True)
 class Classroom:
     """One class on one day: every student's inputs, and their tasks."""
@@ -43,12 +49,16 @@ class Classroom:
         return self.students.select(cs.numeric().median()).row(0, named=True)
 
     @cached_property
+    def mean(self) -> dict[str, Any]:
+        return self.students.select(cs.numeric().mean()).row(0, named=True)
+
+    @cached_property
     def ever_active(self) -> int:
         return int((self.students["actions"] > 0).sum())
 
     @cached_property
     def lately_active(self) -> int:
-        return self.students.filter(pl.col("days_silent") < 7, pl.col("actions") > 0).height
+        return count_lately_active(self.students)
 
     @cached_property
     def undone(self) -> dict[int, list[tuple[str, int, int]]]:
@@ -85,7 +95,7 @@ def compare(theme: str, student: Student, room: Classroom) -> Reason | None:
     """None where the student is no worse than the class in any way that can be put plainly."""
     if theme.startswith("use:"):
         return _named_column(theme, student, room)
-    if theme in ("recent", "steady", "materials") or theme.startswith("kind:"):
+    if theme in ACTIVITY_THEMES or theme.startswith("kind:"):
         if not room.ever_active:
             return None
         if not student["actions"]:
@@ -123,7 +133,7 @@ def _recent(student: Student, room: Classroom) -> Reason | None:
     if silent >= 14 and room.lately_active:
         others = f"{room.of_class(room.lately_active)} active in the last 7 days"
         return Reason(f"{last}, with {others}", COME_BACK)
-    window = min(14, student["course_days"] + 14 * bool(room.students["early_days"].max()))
+    window = min(14, student["course_days"] + 14 * bool(room.mean["early_days"]))
     if student["days_in"] < min(14, student["course_days"]):
         return _steady(student, room)
     # Of two true things, the teacher should hear the starker.
@@ -218,10 +228,10 @@ def _ahead(student: Student, room: Classroom) -> Reason | None:
 
 
 def _marks(student: Student, room: Classroom) -> Reason | None:
-    mark, marks = student["mean_mark"], room.students["mean_mark"]
+    mark = student["mean_mark"]
     # Where most marks are low the median is too, and the mean still shows the gap.
-    for name, usual in (("median", marks.median()), ("mean", marks.mean())):
-        if mark is not None and isinstance(usual, float) and mark < 0.98 * usual:
+    for name, usual in (("median", room.median["mean_mark"]), ("mean", room.mean["mean_mark"])):
+        if mark is not None and mark < 0.98 * usual:
             return Reason(f"Average mark {mark:.3g}; the class {name} is {usual:.3g}", FEEDBACK)
     return None
 

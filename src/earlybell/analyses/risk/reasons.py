@@ -1,5 +1,7 @@
 """Why a student is on the list: the themes that raised the score, each said as a comparison."""
 
+from itertools import chain
+
 import polars as pl
 
 from earlybell.analyses.risk.comparisons import COME_BACK, GET_STARTED, Classroom, Reason, compare
@@ -17,14 +19,13 @@ def with_drivers(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
     student is given the class's mean values on it."""
     concern = rows.filter("concern")
     score = log_odds(model, concern)
-    falls = {}
-    for theme, columns in themes(model.extras).items():
-        middle = [pl.col(name).mean() for name in columns]
-        if middle:
-            typical = concern.select("course").join(
-                rows.group_by("course").agg(middle), on="course", maintain_order="left"
-            )
-            falls[theme] = score - log_odds(model, concern.with_columns(typical))
+    columns_of = {theme: columns for theme, columns in themes(model.extras).items() if columns}
+    means = rows.group_by("course").agg(pl.mean(*chain(*columns_of.values())))
+    typical = concern.select("course").join(means, on="course", maintain_order="left")
+    falls = {
+        theme: score - log_odds(model, concern.with_columns(typical[columns]))
+        for theme, columns in columns_of.items()
+    }
     return concern.with_columns(drivers=pl.DataFrame(falls).to_struct())
 
 
