@@ -50,6 +50,8 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "excused": FLAG,
         "retracted": TIME,
         "resubmitted": TIME,
+        "is_done": FLAG,
+        "is_late": FLAG,
     },
     "courses": {"course": ID, "start": TIME, "end": TIME, "subject": TEXT},
 }

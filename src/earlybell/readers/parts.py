@@ -7,11 +7,15 @@ from typing import Protocol
 import polars as pl
 
 from earlybell.readers.options import Options
-from earlybell.readers.sheet import Sheet
+from earlybell.readers.sheet import ROW, Sheet
 from earlybell.tables import Account, FileAccount
 
 # A column of rosters and of a log's people: why this person is no student, if they are not.
 APART, STAFF = "__apart__", "staff"
+# A column of rosters: a list of further ids that link the person, such as a login name.
+OTHER_IDS = "__other_ids__"
+# A column that ties events or work to a row of a roster, for files that give no sure id.
+PERSON = "__person__"
 
 
 @dataclass
@@ -20,20 +24,56 @@ class Part:
 
     table: pl.DataFrame
     account: FileAccount
+    # True where its rows are not the file's rows, as when each cell of a register is an event.
+    is_derived: bool = False
+
+
+@dataclass
+class Roster(Part):
+    """People, in the students table's columns. Without `student`, e-mail or name links them."""
+
+    # Whether someone who is not on it is no student.
+    is_whole_class: bool = True
+    # A platform's gradebook has every active student, and unlike its participants nobody else.
+    is_gradebook: bool = False
+
+
+@dataclass
+class Work(Part):
+    """What one file knows of students' tasks, to be merged with what the others know.
+
+    It has `task`, `student` or `PERSON`, and any of the submissions table's columns. A mark may
+    come as `points`, with `maximum` where the file gives it. `has_own_deadline` marks a student
+    to whom the task's usual deadline does not apply.
+    """
+
+    # A log shows only who handed in, so its tasks are taken to be set to the whole class.
+    is_set_to_all: bool = False
+    # False for a file of one task whose name may be only a stand-in, such as the file's.
+    names_its_tasks: bool = True
 
 
 @dataclass
 class Parts:
     account: Account
     events: list[Part] = field(default_factory=list)
+    # Finished submissions tables, which leave nothing to merge.
     submissions: list[Part] = field(default_factory=list)
+    work: list[Work] = field(default_factory=list)
+    # A row for each `task`, with its usual `due` or its `maximum`. The last to state one counts.
+    # A deadline that was worked out has `slack`, the most by which it may be wrong.
+    tasks: list[Part] = field(default_factory=list)
     courses: list[Part] = field(default_factory=list)
-    # Lists of who is enrolled. Without `student` they are linked by e-mail or name.
-    rosters: list[Part] = field(default_factory=list)
+    rosters: list[Roster] = field(default_factory=list)
     # Everyone that a log shows, in the students table's columns, with `APART`.
     people: list[pl.DataFrame] = field(default_factory=list)
-    # Hand-ins that a log shows. Their tasks are taken to be set to the whole class.
-    hand_ins: list[pl.DataFrame] = field(default_factory=list)
+    # Rows of `student` and `same_as`: an id, e-mail or name under which other files know them.
+    links: list[Part] = field(default_factory=list)
+
+
+def person_keys(sheet: Sheet) -> pl.Expr:
+    """`PERSON` for each row of a sheet."""
+    return pl.format("{}:{}", pl.lit(sheet.name), ROW).alias(PERSON)
 
 
 class Platform(Protocol):

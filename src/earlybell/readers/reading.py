@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Union, cast
 
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.readers import moodle, oulad, own
-from earlybell.readers.assemble import assemble
-from earlybell.readers.files import find_files
-from earlybell.readers.grids import SUFFIXES, sheet_of, sheets_in
+from earlybell.readers.joining.assemble import assemble
+from earlybell.readers.opening.files import find_files
+from earlybell.readers.opening.grids import SUFFIXES, sheet_of, sheets_in
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Parts, Platform
+from earlybell.readers.platforms import moodle, oulad, own
 from earlybell.readers.recode import recoded
 from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import Sheet, key, unknown_column
@@ -90,7 +90,7 @@ def _open(
                 continue
             opened.add(identity)
             account.paths.append(file.path.resolve())
-            readable = PurePath(file.name).suffix.lower() in SUFFIXES
+            readable = file.suffix in SUFFIXES
             if file.named and not readable:
                 raise InputError(f"{file.name} is not a kind of file that is read. {WHAT_IS_READ}")
             sheets = sheets_in(file, headers) if readable else []

@@ -6,9 +6,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import Any
 
+from earlybell.errors import InputError
+from earlybell.readers.parts import OTHER_IDS
+
 Person = Mapping[str, Any]
+
+OTHER = "other id "
 
 # Letters whose stroke Unicode does not treat as an accent.
 STROKED = str.maketrans("łøđħı", "lodhi")
@@ -31,6 +37,10 @@ def _id_keys(person: Person) -> list[str]:
     return [id_key(text) for text in texts if text and text != "-"]
 
 
+def _other_keys(person: Person) -> list[str]:
+    return [id_key(text) for text in person.get(OTHER_IDS) or [] if text]
+
+
 def _name_keys(person: Person) -> list[str]:
     """The name as written, and then whatever the accents and order of its parts."""
     student = person.get("student") or ""
@@ -43,30 +53,93 @@ def _name_keys(person: Person) -> list[str]:
 
 
 @dataclass
+class Links:
+    """The user's word that two ids, addresses or names belong to one person."""
+
+    pairs: list[tuple[str, str]]
+    used: set[str] = field(default_factory=set)
+
+    @cached_property
+    def _partners(self) -> dict[str, list[str]]:
+        partners = defaultdict(list)
+        for one, other in self.pairs:
+            partners[_link_key(one)].append(other)
+            partners[_link_key(other)].append(one)
+        return partners
+
+    def partners_of(self, person: Person) -> list[str]:
+        if not self.pairs:
+            return []
+        texts = [*map(person.get, ("student", "email", "name")), *(person.get(OTHER_IDS) or [])]
+        return [
+            other for text in texts if text for other in self._partners.get(_link_key(text), [])
+        ]
+
+    def refuse_unused(self) -> None:
+        for one, other in self.pairs:
+            if not {id_key(one), id_key(other)} & self.used:
+                raise InputError(
+                    f'The table of links says that "{one}" is the same as "{other}", but the files '
+                    "do not have one person under each. Check the spelling; for one of two people "
+                    "who share a name, give the id or e-mail."
+                )
+
+
+def _link_key(text: str) -> str:
+    return " ".join(sorted(name_parts(text))) if " " in text else id_key(text)
+
+
+@dataclass
 class Directory:
     """The people known so far in one course."""
 
+    links: Links
     _bearers: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _people: dict[str, Person] = field(default_factory=dict)
 
     def add(self, person: Person) -> None:
         self._people[person["student"]] = person
-        for key in [*_id_keys(person), *_name_keys(person)]:
+        others = [OTHER + key for key in _other_keys(person)]
+        for key in [*_id_keys(person), *others, *_name_keys(person)]:
             if person["student"] not in self._bearers[key]:
                 self._bearers[key].append(person["student"])
 
     def candidates(self, person: Person, loosely: bool = True) -> list[str]:
         """The ids that fit the person by the strongest sign that fits any."""
+        if fits := self.by_ids(person):
+            return fits
+        by_name = self._first_fit(_name_keys(person)[: 2 if loosely else 1])
+        if person.get("student") in self._people:
+            return by_name
+        return [other for other in by_name if not self._is_someone_else(person, other)]
+
+    def by_ids(self, person: Person) -> list[str]:
+        """Those who fit by something surer than a name."""
+        for partner in self.links.partners_of(person):
+            if len(fits := self.called(partner)) == 1:
+                self.links.used.add(id_key(partner))
+                return fits
         student = person.get("student")
         if student in self._people:
             if self._is_named_alike(person, student):
                 return [student]
             # The same number under another name: a student number that meets a platform's id.
             person = {**person, "student": None}
-        by_name = self._first_fit(_name_keys(person)[: 2 if loosely else 1])
-        return self._first_fit(_id_keys(person)) or [
-            other for other in by_name if not self._is_someone_else(person, other)
-        ]
+        return self._first_fit(_id_keys(person)) or self.by_other_ids(person)
+
+    def by_other_ids(self, person: Person) -> list[str]:
+        """Ids of different kinds can coincide, so the name must not speak against these."""
+        others = _other_keys(person)
+        for key in [*(OTHER + key for key in [*_id_keys(person), *others]), *others]:
+            if fits := [s for s in self._bearers.get(key, []) if self._is_named_alike(person, s)]:
+                return fits
+        return []
+
+    def called(self, text: str) -> list[str]:
+        """Those who have the text as their id, address or name."""
+        if text in self._people:
+            return [text]
+        return self._first_fit([id_key(text), OTHER + id_key(text), *_name_keys({"name": text})])
 
     def _first_fit(self, keys: list[str]) -> list[str]:
         return next(filter(None, map(self._bearers.get, keys)), [])

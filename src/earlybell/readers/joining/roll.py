@@ -1,13 +1,12 @@
 """Who the students of a course are, from its class lists and the people that its logs show."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 from earlybell.errors import InputError
-from earlybell.readers.linking import Directory, may_be_same
-from earlybell.readers.parts import APART, STAFF, Part
+from earlybell.readers.joining.linking import Directory, Links, may_be_same
+from earlybell.readers.parts import APART, OTHER_IDS, PERSON, STAFF, Roster
 from earlybell.tables import Account, Apart
 from earlybell.words import listing
 
@@ -17,27 +16,28 @@ Record = dict[str, Any]
 MOST_NEAR_MATCHES = 50_000
 
 
-@dataclass
 class Roll:
     """Built up for one course from the people seen acting and from each class list."""
 
-    course: str
-    account: Account
-    people: dict[str, Record] = field(default_factory=dict)
-    directory: Directory = field(default_factory=Directory)
-    seen: set[str] = field(default_factory=set)
-    listed: set[str] = field(default_factory=set)
-    lists: list[str] = field(default_factory=list)
-    has_named_log: bool = False
+    def __init__(self, course: str, account: Account, links: Links) -> None:
+        self.course, self.account = course, account
+        self.people: dict[str, Record] = {}
+        self.directory = Directory(links)
+        self.seen: set[str] = set()
+        self.listed: set[str] = set()
+        self.graded: set[str] = set()
+        self.lists: list[str] = []
+        self.has_named_log = False
 
     def see(self, people: list[Record]) -> None:
         for person in people:
             student = person["student"]
             if student not in self.people:
                 self._record(student, person)
-            elif student not in self.listed:
-                times = (self.people[student].get("first_seen"), person["first_seen"])
-                self.people[student]["first_seen"] = min(filter(None, times), default=None)
+            elif first_seen := self.people[student].get("first_seen"):
+                self.people[student]["first_seen"] = min(
+                    first_seen, person.get("first_seen") or first_seen
+                )
             self.seen.add(student)
 
     def alias(self, student: str) -> str:
@@ -45,30 +45,48 @@ class Roll:
         candidates = self.directory.candidates({"student": student})
         return candidates[0] if len(candidates) == 1 else student
 
-    def enrol(self, roster: Part) -> None:
-        """Add a class list. Its rows are matched together, since two may claim one person."""
-        self.lists.append(roster.account.file)
-        rows = roster.table.to_dicts()
-        if not self.people:
-            for number, row in enumerate(rows, start=1):
-                self._enrol(row.get("student") or str(number), row)
+    def learn_addresses(self, roster: Roster) -> None:
+        """What one file shows of who is who holds for all, even those that are read before it."""
+        if not (self.has_named_log and "email" in roster.table):
             return
-        claims = self._claims(rows)
-        for row in claims.pop((), []):
-            self._enrol(self._new_id(row), row)
-        for fits, claimants in claims.items():
+        for row in roster.table.drop_nulls("email").to_dicts():
+            fits = self.directory.by_other_ids(row)
+            if len(fits) == 1 and row.get("name") and not self.people[fits[0]].get("email"):
+                self._record(fits[0], {"email": row["email"]})
+
+    def enrol(self, roster: Roster, rows: list[Record]) -> list[str | None]:
+        """Add a list of people, and give each row's id unless it cannot be told from another's.
+
+        The rows are matched together, since two may claim one person.
+        """
+        if roster.is_whole_class:
+            self.lists.append(roster.account.file)
+        ids: list[str | None] = [None] * len(rows)
+        is_lone_table = not self.people and PERSON not in roster.table
+        claims = self._claims(rows) if self.people else {(): list(range(len(rows)))}
+        for position in claims.pop((), []):
+            row = rows[position]
+            lone_id = row.get("student") or str(position + 1)
+            ids[position] = self._enrol(
+                lone_id if is_lone_table else self._new_id(row), row, roster
+            )
+        for fits, positions in claims.items():
+            claimants = [rows[position] for position in positions]
             identities = {(row.get("student"), row.get("email")) for row in claimants}
             is_one_person = len(claimants) == 1 or (len(identities) == 1 and any(*identities))
             if len(fits) == 1 and is_one_person:
-                self._enrol(fits[0], claimants[0])
+                self._enrol(fits[0], claimants[0], roster)
+                for position in positions:
+                    ids[position] = fits[0]
             else:
-                self._enrol_namesakes(fits, claimants)
+                self._enrol_namesakes(fits, claimants, roster)
+        if PERSON in roster.table:
+            roster.account.skip("of namesakes whom nothing tells apart", ids.count(None))
+        return ids
 
     def mark_staff(self, who: str) -> bool:
         """Whether anyone here has that id, address or name."""
-        fits = self.directory.candidates({"student": who, "name": None}) or (
-            self.directory.candidates({"name": who})
-        )
+        fits = self.directory.called(who)
         if len(fits) > 1:
             raise InputError(
                 f"--staff {who} fits more than one person. Give the id: {listing(sorted(fits))}."
@@ -82,26 +100,35 @@ class Roll:
         doubts = self._doubts()
         students = []
         for student, person in sorted(self.people.items()):
+            person.pop(OTHER_IDS, None)
             if why := person.pop(APART, None) or doubts.get(student):
                 self.account.apart.append(Apart(self.course, student, person.get("name"), why))
             else:
                 students.append(person)
         return students
 
-    def _claims(self, rows: list[Record]) -> dict[tuple[str, ...], list[Record]]:
-        """The rows, by the known people that each could be."""
-        found = [(row, self.directory.candidates(row, loosely=False)) for row in rows]
-        by_id = {fits[0] for row, fits in found if fits == [row.get("student")]}
-        claimed = {student for _, fits in found for student in fits}
+    def _claims(self, rows: list[Record]) -> dict[tuple[str, ...], list[int]]:
+        """The rows' positions, by the known people that each could be."""
+        sure = [self.directory.by_ids(row) for row in rows]
+        found = [
+            fits or self.directory.candidates(row, loosely=False)
+            for row, fits in zip(rows, sure, strict=True)
+        ]
+        exact = {
+            fits[0] for row, fits in zip(rows, sure, strict=True) if fits == [row.get("student")]
+        }
+        taken = {fits[0] for fits in sure if len(fits) == 1}
+        claimed = {student for fits in found for student in fits}
         claims = defaultdict(list)
-        for row, fits in found:
+        for position, (row, fits) in enumerate(zip(rows, found, strict=True)):
             # A weaker match gives way to another row's stronger one.
             if not fits:
                 fits = [s for s in self.directory.candidates(row) if s not in claimed]
             elif fits != [row.get("student")]:
-                fits = [student for student in fits if student not in by_id]
+                stronger = exact if sure[position] else taken
+                fits = [student for student in fits if student not in stronger]
             staying = [student for student in fits if not self.people[student].get("withdrawn")]
-            claims[tuple(staying or fits)].append(row)
+            claims[tuple(staying or fits)].append(position)
         return claims
 
     def _doubts(self) -> dict[str, str]:
@@ -126,7 +153,11 @@ class Roll:
                 f"name not matched: may be {self.people[stranger]['name']}, who is ranked"
             )
             del doubts[stranger]
-        self._note_unseen(absent - doubts.keys())
+        ungraded = absent - self.graded - doubts.keys()
+        # With many left out, the gradebook is that of one group.
+        if 2 * len(ungraded) < len(self.graded):
+            doubts |= dict.fromkeys(ungraded, "not in the gradebook: staff, suspended or unmatched")
+        self._note_unseen(absent - self.graded - doubts.keys())
         return doubts
 
     def _near_matches(self, strangers: set[str], absent: set[str]) -> list[tuple[str, str]]:
@@ -156,11 +187,14 @@ class Roll:
         person |= {"course": self.course, "student": student}
         self.directory.add(person)
 
-    def _enrol(self, student: str, row: Record) -> None:
+    def _enrol(self, student: str, row: Record, roster: Roster) -> str:
         self._record(student, row)
-        # A class list vouches for someone even before the activity first shows them.
+        # A list vouches for someone even before the activity first shows them.
         self.people[student]["first_seen"] = row.get("first_seen")
-        self.listed.add(student)
+        (self.listed if roster.is_whole_class else self.seen).add(student)
+        if roster.is_gradebook:
+            self.graded.add(student)
+        return student
 
     def _new_id(self, row: Record) -> str:
         wanted = row.get("student") or row.get("email") or row.get("name") or "unnamed"
@@ -170,19 +204,20 @@ class Roll:
             student = f"{wanted} ({copy})"
         return student
 
-    def _enrol_namesakes(self, fits: tuple[str, ...], rows: list[Record]) -> None:
+    def _enrol_namesakes(self, fits: tuple[str, ...], rows: list[Record], roster: Roster) -> None:
         """All are students, but nothing says whose details are whose, so none are attached."""
         name = rows[0].get("name") or self.people[fits[0]].get("name")
         for student in fits:
-            self._enrol(student, {})
+            self._enrol(student, {}, roster)
         for _ in rows[len(fits) :]:
-            self._enrol(self._new_id({"name": name}), {"name": name})
+            self._enrol(self._new_id({"name": name}), {"name": name}, roster)
         addresses = listing(filter(None, (row.get("email") for row in rows)))
         note = (
             f"More than one person in {self.course} is called {name}, and the files do not say "
             f"whose details and results are whose{f' ({addresses})' * bool(addresses)}. "
             f"They are kept apart by id ({listing(sorted(fits))}); "
-            "in Moodle, the address of a profile shows its id."
+            "in Moodle, the address of a profile shows its id. To settle it, add a table with the "
+            'columns "student" and "same as", and a row with the id and e-mail of each.'
         )
         if note not in self.account.notes:
             self.account.notes.append(note)

@@ -7,7 +7,6 @@ import zipfile
 from collections import Counter
 from collections.abc import Sequence, Set
 from itertools import islice
-from pathlib import PurePath
 from urllib.parse import unquote
 
 import charset_normalizer
@@ -16,7 +15,7 @@ import polars.selectors as cs
 
 from earlybell.errors import InputError
 from earlybell.output import FORMULA_START
-from earlybell.readers.files import ZIP_ERRORS, File, refuse_oversize
+from earlybell.readers.opening.files import ZIP_ERRORS, File, refuse_oversize
 from earlybell.readers.sheet import ROW, Sheet, key
 from earlybell.tables import FileAccount
 
@@ -36,7 +35,7 @@ Cells = Sequence[str | None]
 
 def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
     """`headers` are the keys of the column names that mark a row as the header."""
-    suffix = PurePath(file.name).suffix.lower()
+    suffix = file.suffix
     content = file.load()
     if not content.strip():
         return []

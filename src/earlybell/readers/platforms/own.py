@@ -4,7 +4,7 @@ import polars as pl
 
 from earlybell.readers import values
 from earlybell.readers.options import Options
-from earlybell.readers.parts import APART, STAFF, Part, Parts
+from earlybell.readers.parts import APART, STAFF, Part, Parts, Roster
 from earlybell.readers.sheet import Sheet, key
 from earlybell.readers.times import read_times
 from earlybell.tables import FLAG, ID, NUMBER, SCHEMAS, TIME
@@ -68,7 +68,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         elif kind == "courses":
             parts.courses.append(Part(table, sheet.account))
         else:
-            parts.rosters.append(Part(_roster(sheet, table), sheet.account))
+            parts.rosters.append(Roster(_roster(sheet, table), sheet.account))
 
 
 def _spellings(name: str) -> list[str]:

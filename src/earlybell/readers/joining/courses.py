@@ -7,7 +7,7 @@ from pathlib import PurePath
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.readers.parts import Part, Parts, stack
+from earlybell.readers.parts import PERSON, Part, Parts, Roster, stack
 from earlybell.tables import ENROLMENT, ID, SCHEMAS, TIME, Tables, conform
 from earlybell.words import full_day, listing
 
@@ -19,26 +19,43 @@ SUBSTANTIAL = 0.25
 
 def name_courses(parts: Parts) -> list[str]:
     """Give the only course's name to the tables that have none. Returns the courses' names."""
-    dated = [*parts.events, *parts.submissions]
+    dated = [*parts.events, *parts.submissions, *parts.work]
+    about = [*parts.courses, *parts.tasks]
     names = _names_in([*parts.people, *(part.table for part in [*dated, *parts.rosters])])
     if not names:
-        names = _names_in([part.table for part in parts.courses]) or [DEFAULT_NAME]
-    unnamed = [part for part in [*dated, *parts.courses] if "course" not in part.table]
+        names = _names_in([part.table for part in about]) or [DEFAULT_NAME]
+    # A file with a list of people goes to the course that they fit.
+    with_people = {roster.account.file for roster in parts.rosters if PERSON in roster.table}
+    nameless = [part for part in [*dated, *about, *parts.rosters] if "course" not in part.table]
+    unnamed = [
+        part
+        for part in nameless
+        if not (isinstance(part, Roster) or part.account.file in with_people)
+    ]
     if unnamed and len(names) > 1:
         raise InputError(
             f'{unnamed[0].account.file} has no "course" column, and the other files hold several '
             f"courses ({listing(names, 3)}). Add the column, or give one course at a time."
         )
-    for name, copies in Counter(PurePath(part.account.file).name for part in unnamed).items():
+    files = {part.account.file for part in unnamed}
+    for name, copies in Counter(PurePath(file).name for file in files).items():
         if copies > 1:
             raise InputError(
                 f'{copies} files are called {name} and have no "course" column, so they could be '
                 "one course or several. Add the column, or rename them if they are one course."
             )
     if len(names) == 1:
-        for part in [*unnamed, *(part for part in parts.rosters if "course" not in part.table)]:
+        for part in nameless:
             part.table = part.table.with_columns(course=pl.lit(names[0], ID))
     return names
+
+
+def share_courses(parts: Parts) -> None:
+    """What a file says of its tasks belongs to the course in which its people were found."""
+    courses = {part.account.file: part.table["course"].first() for part in parts.work}
+    for part in parts.tasks:
+        if "course" not in part.table:
+            part.table = part.table.with_columns(course=pl.lit(courses.get(part.account.file), ID))
 
 
 def _names_in(tables: list[pl.DataFrame]) -> list[str]:

@@ -9,7 +9,7 @@ import polars as pl
 from earlybell.errors import InputError
 from earlybell.readers import values
 from earlybell.readers.options import Options
-from earlybell.readers.parts import Part, Parts, stack
+from earlybell.readers.parts import Part, Parts, Roster, stack
 from earlybell.readers.sheet import Sheet
 from earlybell.tables import ENROLMENT, ID, TIME
 
@@ -59,7 +59,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     )
     students = _students(table["studentInfo"], table["studentRegistration"])
     parts.courses.append(Part(courses, found["courses"][0].account))
-    parts.rosters.append(Part(students, found["studentInfo"][0].account))
+    parts.rosters.append(Roster(students, found["studentInfo"][0].account))
     parts.events += [Part(_events(s, table["vle"]), s.account) for s in found["studentVle"]]
     if "final_result" in students:
         parts.account.outcome_columns.append("final_result")

@@ -1,29 +1,65 @@
 """Finding the files in folders and archives."""
 
+import gzip
+import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
+from typing import IO
 
 from earlybell.errors import InputError
 
 LARGEST_FILE = 2 * 2**30
 MOST_FILES = 100_000
+BLOCK = 32 * 2**20
 
-# What zipfile raises for a damaged, encrypted or oddly packed archive.
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, NotImplementedError)
+# What zipfile and gzip raise for a damaged, encrypted or oddly packed archive.
+ZIP_ERRORS = (
+    *(zipfile.BadZipFile, gzip.BadGzipFile, zlib.error),
+    *(EOFError, RuntimeError, NotImplementedError),
+)
 
 
 @dataclass(frozen=True)
 class File:
     name: str
     path: Path
-    load: Callable[[], bytes]
+    open: Callable[[], IO[bytes]]
     # A file that the user named must be usable; one that lay in a folder may be anything.
     named: bool
+    size: int
+
+    @property
+    def suffix(self) -> str:
+        """Of what is inside, for a gzipped file; and .log for tracking.log-20261005."""
+        name = PurePath(self.name).name.lower().removesuffix(".gz")
+        return ".log" if re.search(r"\.log[-.][\d.-]+$", name) else PurePath(name).suffix
+
+    def blocks(self) -> Iterator[bytes]:
+        """The content, unpacked, a piece at a time."""
+        refuse_oversize(self.name, self.size)
+        unpacked = 0
+        try:
+            with self.open() as raw:
+                stream = gzip.GzipFile(fileobj=raw) if self.name.lower().endswith(".gz") else raw
+                while block := stream.read(BLOCK):
+                    unpacked += len(block)
+                    refuse_oversize(self.name, unpacked)
+                    yield block
+        except ZIP_ERRORS as error:
+            raise _damaged(self.name) from error
+        except OSError as error:
+            raise InputError(
+                f"Cannot open {self.name}: {error.strerror}. Check who may read it."
+            ) from error
+
+    def load(self) -> bytes:
+        return b"".join(self.blocks())
 
 
 def find_files(path: Path, named: bool = True) -> Iterator[File]:
@@ -35,23 +71,21 @@ def find_files(path: Path, named: bool = True) -> Iterator[File]:
     elif path.suffix.lower() == ".zip":
         yield from _members(path)
     else:
-        yield File(str(path), path, partial(_load, path), named)
+        yield File(str(path), path, lambda: path.open("rb"), named, path.stat().st_size)
 
 
 def refuse_oversize(name: str, size: int) -> None:
     if size > LARGEST_FILE:
         raise InputError(
-            f"{name} holds {size / 2**30:.1f} GB, and the limit is {LARGEST_FILE // 2**30} GB. "
+            f"{name} holds or unpacks to more than the limit of {LARGEST_FILE // 2**30} GB. "
             "Split it into several files."
         )
 
 
-def _load(path: Path) -> bytes:
-    refuse_oversize(str(path), path.stat().st_size)
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror}. Check who may read it.") from error
+def _damaged(name: object) -> InputError:
+    return InputError(
+        f"{name} is damaged or has a password. Download it again, or unpack it first."
+    )
 
 
 def _is_clutter(name: str) -> bool:
@@ -87,9 +121,7 @@ def _members(path: Path) -> Iterator[File]:
             refuse_oversize(str(path), sum(member.file_size for member in archive.infolist()))
             for member in archive.infolist():
                 if not (member.is_dir() or any(map(_is_clutter, PurePath(member.filename).parts))):
-                    content = archive.read(member)
-                    yield File(f"{path}/{member.filename}", path, partial(bytes, content), False)
+                    content = partial(io.BytesIO, archive.read(member))
+                    yield File(f"{path}/{member.filename}", path, content, False, member.file_size)
     except (*ZIP_ERRORS, OSError) as error:
-        raise InputError(
-            f"{path} is damaged or has a password. Download it again, or unpack it first."
-        ) from error
+        raise _damaged(path) from error

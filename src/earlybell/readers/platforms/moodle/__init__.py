@@ -6,9 +6,9 @@ The participants download needs no code of its own: it is a class list like any 
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.readers import moodle_people
 from earlybell.readers.options import Options
-from earlybell.readers.parts import APART, STAFF, Part, Parts, stack, without_overlap
+from earlybell.readers.parts import APART, STAFF, Part, Parts, Work, stack, without_overlap
+from earlybell.readers.platforms.moodle import people as moodle_people
 from earlybell.readers.sheet import Sheet
 from earlybell.readers.times import read_times
 from earlybell.tables import ENROLMENT, ID, OFFSET_SUFFIX
@@ -64,7 +64,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         Part(_events(rows), downloads[n].account)
         for (n,), rows in own.group_by("file", maintain_order=True)
     ]
-    parts.hand_ins.append(_hand_ins(log, people))
+    parts.work.append(Work(_hand_ins(log, people), downloads[0].account, is_set_to_all=True))
 
 
 def _rows(sheet: Sheet, options: Options) -> pl.DataFrame:

@@ -1,0 +1,1 @@
+"""From files to sheets: archives, encodings, separators and headers. No meaning yet."""
