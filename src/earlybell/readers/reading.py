@@ -10,6 +10,7 @@ import polars as pl
 
 from earlybell.errors import InputError
 from earlybell.readers.joining.assemble import assemble
+from earlybell.readers.opening import records
 from earlybell.readers.opening.files import find_files
 from earlybell.readers.opening.grids import SUFFIXES, sheet_of, sheets_in
 from earlybell.readers.options import Options
@@ -28,6 +29,7 @@ Source = Union[str, PathLike[str], pl.DataFrame, pl.LazyFrame, "pandas.DataFrame
 
 # The first to recognise a table reads it, so the most particular come first.
 PLATFORMS: list[Platform] = [moodle, oulad, own]
+LAYOUTS: list[records.Layout] = []
 
 WHAT_IS_READ = (
     "Earlybell reads Moodle's log and participants downloads in English, OULAD, and its own "
@@ -52,7 +54,7 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
     account = Account(timezone=options.timezone)
     mapped = [*options.column.values()]
     headers = {key(name) for platform in PLATFORMS for name in [*platform.HEADERS, *mapped]}
-    groups = list(_open(sources, headers, account))
+    groups = list(_open(sources, headers, mapped, account))
     _apply_column_options([sheet for sheets, _ in groups for sheet in sheets], options)
 
     claimed: dict[Platform, list[Sheet]] = {}
@@ -76,7 +78,7 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
 
 
 def _open(
-    sources: list[Source], headers: Set[str], account: Account
+    sources: list[Source], headers: Set[str], mapped: list[str], account: Account
 ) -> Iterator[tuple[list[Sheet], bool]]:
     """The sheets of each file or frame, and whether the user named it."""
     opened = set()
@@ -90,6 +92,14 @@ def _open(
                 continue
             opened.add(identity)
             account.paths.append(file.path.resolve())
+            if file.suffix in records.SUFFIXES:
+                try:
+                    yield [records.sheet_in(file, LAYOUTS, headers, mapped)], file.named
+                except records.NoTableError as error:
+                    if file.named:
+                        raise
+                    account.files.append(FileAccount(file.name, error.role))
+                continue
             readable = file.suffix in SUFFIXES
             if file.named and not readable:
                 raise InputError(f"{file.name} is not a kind of file that is read. {WHAT_IS_READ}")

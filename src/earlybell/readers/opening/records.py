@@ -1,0 +1,222 @@
+"""From a JSON file to a sheet, with a row for each record.
+
+Flat records give a column for each key. Of nested ones only the fields that a platform's `Layout`
+names are ever decoded, so that addresses and students' answers are not even read.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from earlybell.errors import InputError
+from earlybell.readers.opening import framing
+from earlybell.readers.opening.files import File
+from earlybell.readers.opening.framing import Text
+from earlybell.readers.opening.grids import MOST_COLUMNS, sheet_of
+from earlybell.readers.sheet import ROW, Sheet, key
+from earlybell.tables import FileAccount
+
+SUFFIXES = {".json", ".jsonl", ".ndjson", ".log"}
+DEEPEST = 100
+# What a file holds is decided from its first bytes and records.
+TOP, SAMPLE = 2**18, 500
+BATCH = 20_000
+MOODLE_TABLE = re.compile(rb'\s*\[\s*\[\s*(?:\{|\[\s*")')
+BLANK, BROKEN = "blank or a comment", "not whole JSON"
+
+Cell = str | int | float | bool | None
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How one platform's nested records become rows."""
+
+    role: str
+    fits: Callable[[Record], bool]
+    # A pattern that gives such a file away even when it is too broken to parse.
+    telltale: bytes
+    # The `msgspec.Struct` that a record is decoded into, and its values for `columns`.
+    record: type
+    row: Callable[[Any], tuple[Any, ...]]
+    columns: Mapping[str, pl.DataType]
+
+
+class NoTableError(InputError):
+    """A file of no use, which is passed over unless the user named it."""
+
+    def __init__(self, file: File, role: str, remedy: str) -> None:
+        super().__init__(f"{file.name} is {role}. {remedy}")
+        self.role = role
+
+
+def sheet_in(
+    file: File, layouts: Sequence[Layout], headers: Set[str], mapped: Iterable[str]
+) -> Sheet:
+    """`headers` are the keys of all known column names, and `mapped` the user's own names."""
+    try:
+        top, texts = _texts(file, layouts)
+        first = list(islice(texts, SAMPLE))
+        texts = chain(first, texts)
+        sample: list[Any] = []
+        for record in _decoded(first):
+            if len(sample) < 10 and _is_too_deep(record):
+                raise RecursionError
+            for layout in layouts:
+                if isinstance(record, dict) and layout.fits(record):
+                    return _nested(file, texts, layout)
+            sample.append(record)
+        if _is_table(top, sample, headers, mapped):
+            return _flat(file, texts)
+    except RecursionError as error:
+        role = f"JSON nested beyond the limit of {DEEPEST} levels"
+        raise NoTableError(file, role, "No platform writes that. Leave it out.") from error
+    raise _unknown(file, sample, is_empty=not any(first))
+
+
+def _texts(file: File, layouts: Sequence[Layout]) -> tuple[bytes, Iterator[Text]]:
+    """The top of the file, and the text of each record."""
+    blocks = file.blocks()
+    first = next(blocks, b"")
+    top, blocks = first[:TOP], chain([first], blocks)
+    if framing.has_lines(top):
+        return top, framing.records_in_lines(blocks)
+    try:
+        return top, framing.records_in_documents(blocks)
+    except msgspec.DecodeError as error:
+        cause = str(error).removeprefix("JSON is malformed: ").replace("Input data", "it")
+        broken = NoTableError(file, "not whole JSON", f"Download it again ({cause}).")
+        # Without one page of a log, its students would look silent.
+        if MOODLE_TABLE.match(top) or any(re.search(each.telltale, top) for each in layouts):
+            raise InputError(str(broken)) from error
+        raise broken from error
+
+
+def _decoded(texts: list[Text]) -> Iterator[object]:
+    for text in texts:
+        try:
+            yield msgspec.json.decode(text)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            continue
+
+
+def _is_too_deep(record: object) -> bool:
+    level = [record]
+    for _ in range(DEEPEST):
+        nests = (v.values() if isinstance(v, dict) else v for v in level if _is_nest(v))
+        level = [*chain.from_iterable(nests)]  # type: ignore[arg-type]
+    return any(map(_is_nest, level))
+
+
+def _is_nest(value: object) -> bool:
+    return isinstance(value, dict | list)
+
+
+def _is_table(top: bytes, sample: list[Any], headers: Set[str], mapped: Iterable[str]) -> bool:
+    """All sorts of JSON have a "name" or a "time", so one known key is not enough."""
+    if MOODLE_TABLE.match(top) and all(isinstance(row, list) for row in sample):
+        return bool(sample) and not any(map(_is_nest, chain.from_iterable(sample)))
+    if not sample or not all(isinstance(record, dict) for record in sample):
+        return False
+    if any(_is_nest(value) for record in sample for value in record.values()):
+        return False
+    keys = {key(name) for name in set(chain.from_iterable(sample))}
+    if MOODLE_TABLE.match(top) or keys & {"student", *map(key, mapped)}:
+        return True
+    is_list = len(sample) > 1 or top.lstrip().startswith(b"[")
+    return is_list and len(keys & headers) > max(1, len(keys) / 2)
+
+
+def _unknown(file: File, sample: list[Any], is_empty: bool) -> NoTableError:
+    if is_empty:
+        return NoTableError(file, "empty of records", "Download it again, or leave it out.")
+    if not sample:
+        return NoTableError(file, "not JSON", "Download it again, or leave it out.")
+    keys = sample[0].keys() if isinstance(sample[0], dict) else set()
+    if keys & {"errorcode", "errors", "error"}:
+        remedy = "Open it to see what went wrong, and download the data again."
+        return NoTableError(file, "a server's error message", remedy)
+    return NoTableError(
+        file,
+        "JSON of no kind that Earlybell reads",
+        "It reads xAPI, Caliper, Open edX logs, Canvas's submissions and web logs, Moodle's "
+        'downloads (not its web services), and flat records with a "student" (for another key, '
+        "give --column student=KEY).",
+    )
+
+
+def _batches(
+    texts: Iterator[Text], shape: Any, account: FileAccount
+) -> Iterator[tuple[list[int], list[Any]]]:
+    """The records that have the shape, with their numbers. The rest are counted."""
+    decode = msgspec.json.Decoder(shape).decode
+    while batch := list(islice(texts, BATCH)):
+        numbers, records = [], []
+        for number, text in enumerate(batch, start=account.rows + 1):
+            try:
+                records.append(decode(text))
+                numbers.append(number)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                why = "not a record of this kind" if framing.is_json(text) else BROKEN
+                account.skip(why if text else BLANK, 1)
+        account.rows += len(batch)
+        yield numbers, records
+    unread = account.rows - account.used - account.skipped.get(BLANK, 0)
+    if unread > account.used:
+        raise InputError(
+            f"{account.file} is mostly unreadable: {unread:,} of its {unread + account.used:,} "
+            "records are broken, lack a required field or are of another kind. Export it again."
+        )
+
+
+def _nested(file: File, texts: Iterator[Text], layout: Layout) -> Sheet:
+    account = FileAccount(file.name, layout.role)
+    schema = {ROW: pl.UInt32(), **layout.columns}
+    tables = [
+        pl.DataFrame([numbers, *zip(*map(layout.row, records), strict=True)], schema, orient="col")
+        for numbers, records in _batches(texts, layout.record, account)
+        if records
+    ]
+    return Sheet(pl.concat(tables), account)
+
+
+def _flat(file: File, texts: Iterator[Text]) -> Sheet:
+    account = FileAccount(file.name, "not recognised")
+    names: dict[str, None] = {}
+    tables = []
+    for _, rows in _batches(texts, dict[str, Cell] | list[Cell], account):
+        records = [row if isinstance(row, dict) else _numbered(row) for row in rows]
+        names |= dict.fromkeys(chain.from_iterable(records))
+        if len(names) > MOST_COLUMNS:
+            raise InputError(
+                f"{file.name} has more than the limit of {MOST_COLUMNS:,} different keys. "
+                "Remove those that are not needed."
+            )
+        tables.append(
+            pl.DataFrame(
+                pl.Series(str(place), [r.get(name) for r in records], pl.String, strict=False)
+                for place, name in enumerate(names)
+            )
+        )
+    table = pl.concat(tables, how="diagonal")
+    table.columns = _column_names(names)
+    sheet = sheet_of(table, file.name)
+    account.skip(BLANK, account.used - sheet.table.height)
+    return Sheet(sheet.table, account)
+
+
+def _numbered(cells: list[Cell]) -> Record:
+    return {f"unnamed {place}": cell for place, cell in enumerate(cells, start=1)}
+
+
+def _column_names(keys: Iterable[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for place, written in enumerate(keys, start=1):
+        name = written.strip() or f"unnamed {place}"
+        names[f"{name} ({place})" if name in names or name == ROW else name] = None
+    return list(names)
