@@ -103,6 +103,8 @@ class Account:
     notes: list[str] = field(default_factory=list)
     paths: list[Path] = field(default_factory=list)
     outcome_columns: list[str] = field(default_factory=list)
+    # A gradebook's columns are further columns of the students table too, which --fail can name.
+    task_of_column: dict[str, str] = field(default_factory=dict)
     timezone: str | None = None
 
 
