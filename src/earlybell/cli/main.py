@@ -53,6 +53,7 @@ def check(
     staff: o.Staff = None,
     start: o.Start = None,
     timezone: o.Timezone = None,
+    download_timezone: o.DownloadTimezone = None,
     date_order: o.DateOrder = None,
     recode: o.Recode = None,
 ) -> None:
@@ -95,6 +96,7 @@ def train(
     staff: o.Staff = None,
     start: o.Start = None,
     timezone: o.Timezone = None,
+    download_timezone: o.DownloadTimezone = None,
     date_order: o.DateOrder = None,
     recode: o.Recode = None,
 ) -> None:
@@ -125,6 +127,7 @@ def convert(
     staff: o.Staff = None,
     start: o.Start = None,
     timezone: o.Timezone = None,
+    download_timezone: o.DownloadTimezone = None,
     date_order: o.DateOrder = None,
     recode: o.Recode = None,
 ) -> None:

@@ -46,6 +46,9 @@ Staff = Annotated[
 ]
 Start = Annotated[str | None, _reading("DATE", "The course's first day: 2026-09-28.")]
 Timezone = Annotated[str | None, _reading("ZONE", "The course's time zone: Europe/Madrid.")]
+DownloadTimezone = Annotated[
+    str | None, _reading("ZONE", "The zone of whoever downloaded Moodle's files, if it is another.")
+]
 DateOrder = Annotated[str | None, _reading("ORDER", "dmy or mdy, for dates such as 01/02/26.")]
 Recode = Annotated[
     Path | None,

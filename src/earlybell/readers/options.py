@@ -8,8 +8,7 @@ from typing import TypedDict
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from earlybell.errors import InputError
-
-DATE_ORDERS = ("dmy", "mdy", "ymd")
+from earlybell.readers.days import ORDERS
 
 
 class ReadOptions(TypedDict, total=False):
@@ -21,6 +20,7 @@ class ReadOptions(TypedDict, total=False):
     staff: Sequence[str] | str | None
     start: date | str | None
     timezone: str | None
+    download_timezone: str | None
     date_order: str | None
     recode: Mapping[str, str | None] | PathLike[str] | str | None
 
@@ -35,6 +35,7 @@ class Options:
     staff: list[str] = field(default_factory=list)
     start: date | str | None = None
     timezone: str | None = None
+    download_timezone: str | None = None
     date_order: str | None = None
     recode: Mapping[str, str | None] | PathLike[str] | str | None = None
 
@@ -42,13 +43,19 @@ class Options:
     def of(cls, given: ReadOptions) -> "Options":
         if unknown := given.keys() - ReadOptions.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        if given.get("download_timezone") and not given.get("timezone"):
+            raise InputError(
+                "--download-timezone needs the course's zone beside it, as in "
+                "--timezone Europe/Madrid."
+            )
         return cls(
             column=_column_map(given.get("column")),
             fail=given.get("fail"),
             ignore=as_list(given.get("ignore")),
             staff=as_list(given.get("staff")),
             start=given.get("start"),
-            timezone=_zone(given.get("timezone")),
+            timezone=_zone("--timezone", given.get("timezone")),
+            download_timezone=_zone("--download-timezone", given.get("download_timezone")),
             date_order=_date_order(given.get("date_order")),
             recode=given.get("recode"),
         )
@@ -73,16 +80,16 @@ def _column_map(given: Mapping[str, str] | Sequence[str] | str | None) -> dict[s
     return columns
 
 
-def _zone(name: str | None) -> str | None:
+def _zone(option: str, name: str | None) -> str | None:
     try:
         return name and ZoneInfo(name).key
     except (ZoneInfoNotFoundError, ValueError, OSError) as error:
         raise InputError(
-            f"--timezone {name} is not a time zone. Use a name such as Europe/Madrid."
+            f"{option} {name} is not a time zone. Use a name such as Europe/Madrid."
         ) from error
 
 
 def _date_order(order: str | None) -> str | None:
-    if order is not None and order.lower() not in DATE_ORDERS:
+    if order is not None and order.lower() not in ORDERS:
         raise InputError(f"--date-order {order} is not an order. Use dmy, mdy or ymd.")
     return order and order.lower()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
+from operator import methodcaller
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Union, cast
@@ -12,7 +13,8 @@ from earlybell.errors import InputError
 from earlybell.readers.joining.assemble import assemble
 from earlybell.readers.opening import records
 from earlybell.readers.opening.files import find_files
-from earlybell.readers.opening.grids import SUFFIXES, sheet_of, sheets_in
+from earlybell.readers.opening.formats import OPENERS, sheets_in
+from earlybell.readers.opening.grids import sheet_of
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Parts, Platform
 from earlybell.readers.platforms import moodle, oulad, own
@@ -64,6 +66,7 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
             raise _unrecognised(sheets[0])
         for sheet, platform in zip(sheets, readers, strict=True):
             account.files.append(sheet.account)
+            sheet.read_rest()
             if platform:
                 claimed.setdefault(platform, []).append(sheet)
             else:
@@ -100,7 +103,7 @@ def _open(
                         raise
                     account.files.append(FileAccount(file.name, error.role))
                 continue
-            readable = file.suffix in SUFFIXES
+            readable = file.suffix in OPENERS
             if file.named and not readable:
                 raise InputError(f"{file.name} is not a kind of file that is read. {WHAT_IS_READ}")
             sheets = sheets_in(file, headers) if readable else []
@@ -142,8 +145,9 @@ def _apply_column_options(sheets: list[Sheet], options: Options) -> None:
             for ours in renames.values()
             if (found := sheet.find(ours)) and found not in renames
         }
-        ignored = filter(None, map(sheet.find, options.ignore))
-        sheet.table = sheet.table.drop(ignored).rename(renames | displaced, strict=False)
+        ignored = list(filter(None, map(sheet.find, options.ignore)))
+        sheet.change(methodcaller("drop", ignored, strict=False))
+        sheet.change(methodcaller("rename", renames | displaced, strict=False))
 
 
 def _recognise(sheet: Sheet) -> Platform | None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from earlybell.errors import InputError
 from earlybell.readers.opening.files import find_files
-from earlybell.readers.opening.grids import sheets_in
+from earlybell.readers.opening.formats import sheets_in
 from earlybell.tables import ID
 from earlybell.words import listing
 

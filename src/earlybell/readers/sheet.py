@@ -1,20 +1,25 @@
 """One table as a file holds it, before it is given a meaning."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import lru_cache
 
 import polars as pl
 
 from earlybell.errors import InputError
+from earlybell.progress import track
 from earlybell.tables import FileAccount
 from earlybell.words import listing
 
 # The number that a spreadsheet would show beside the row.
 ROW = "__row__"
+# With its position, the name of a column that has no header.
+UNNAMED = "unnamed "
 
 
+@lru_cache(maxsize=20_000)
 def key(header: str) -> str:
     """A column's name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", header).casefold()
@@ -39,6 +44,10 @@ def unknown_column(option: str, name: str, columns: list[str]) -> InputError:
 class Sheet:
     table: pl.DataFrame
     account: FileAccount
+    # Of a large file, `table` is at first only the first block.
+    rest: Iterator["Sheet"] = field(default_factory=lambda: iter(()))
+    blocks_to_come: int = 0
+    _changes: list[Callable[[pl.DataFrame], pl.DataFrame]] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -66,8 +75,29 @@ class Sheet:
     def keep(self, wanted: pl.Expr, why: str) -> None:
         """Drop the other rows, and count them."""
         before = self.table.height
-        self.table = self.table.filter(wanted)
+        if not self.table.select(wanted.fill_null(False).all()).item():
+            self.table = self.table.filter(wanted)
         self.account.skip(why, before - self.table.height)
+
+    def change(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        """Apply a change to the table, and to each block that is still to come."""
+        self.table = change(self.table)
+        self._changes.append(change)
+
+    def read_rest(self, digest: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows) -> None:
+        """Make `table` the whole file, or what `digest` keeps of each block."""
+        tables = [digest(self.table)]
+        doing = f"Reading {self.name}"
+        for block in (
+            track(self.rest, doing, self.blocks_to_come) if self.blocks_to_come else self.rest
+        ):
+            for change in self._changes:
+                block.change(change)
+            tables.append(digest(block.table))
+            self.account.rows += block.account.rows
+            for why, rows in block.account.skipped.items():
+                self.account.skip(why, rows)
+        self.table, self.blocks_to_come = pl.concat(tables, how="diagonal"), 0
 
     def refuse_any(self, wrong: pl.Series, column: str, cause: str) -> None:
         """Stop at the first wrong row. The cause is to follow the value and give the remedy."""

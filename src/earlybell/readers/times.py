@@ -1,46 +1,56 @@
 """Dates and times in their usual spellings, with one order of day and month for a whole file."""
 
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import datetime
 
 import polars as pl
 
 from earlybell.errors import InputError
+from earlybell.readers.days import likely_orders, readings
 from earlybell.readers.options import Options
 from earlybell.readers.sheet import ROW, Sheet
 from earlybell.readers.values import per_distinct, refuse_unread
+from earlybell.readers.zones import from_wall_clock, in_zone, utc_offset
 from earlybell.tables import OFFSET_SUFFIX, TIME, FileAccount
 
 EARLIEST, LATEST = datetime(1980, 1, 1), datetime(2100, 1, 1)
-NUMERIC_FORMATS = {"dmy": "%d %m %Y", "mdy": "%m %d %Y", "ymd": "%Y %m %d"}
-NAMED_FORMATS = ["%d %B %Y", "%B %d %Y", "%Y %B %d"]
-FILLER = r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(?:at|of)\b"
 CLOCK = (
-    r"^(?<hour>\d{1,2}):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?\s*"
-    r"(?:(?<half>[ap])\.? ?m\.?)?\s*(?<utc>z|utc|gmt)?"
+    r"^(?<hour>\d{1,2}):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?\s*(?:uhr|hrs?|h)?"
+    r"(?:(?<half>[ap])\.?\s?m\.?)?\s*(?<utc>z|utc|gmt)?"
     r"(?:(?<sign>[+-])(?<east_hours>\d\d):?(?<east_minutes>\d\d)?)?$"
 )
+# Such as the 9.30 of Finnish and the 9h30 of French. It must follow a whole date.
+CLOCK_WITHOUT_COLON = r"(\d\D+\d\d+\D*\s\d\d?)[.h](\d\d)(?:\.(\d\d))?$"
 UNREADABLE = "is not a date that Earlybell can read. Write it like 2026-10-05 14:30."
 
 
 def read_times(
-    sheet: Sheet, columns: Mapping[str, str], options: Options, is_log: bool = False
+    sheet: Sheet,
+    columns: Mapping[str, str],
+    options: Options,
+    is_log: bool = False,
+    *,
+    is_download: bool = False,
+    usual_order: str | None = None,
 ) -> list[pl.Series]:
     """Local times for `{our name: the sheet's column}`, and their offsets where the file has any.
 
-    A deadline without a time of day is the end of that day.
+    A deadline without a time of day is the end of that day. A download is in the zone of whoever
+    made it. `usual_order` is that of the file's language, for dates that leave it open.
     """
     written = {name: _split(sheet.table[column]) for name, column in columns.items()}
-    order = options.date_order or _date_order(sheet, columns, written, is_log)
+    days = _days(sheet, columns, written, is_log, options.date_order, usual_order)
     series = []
     for name, parts in written.items():
-        times = _join(parts, order, "23:59:59" if name == "due" else "0:00")
+        times = _join(parts, days, "23:59:59" if name == "due" else "0:00")
         times = times.with_columns(
             pl.when(pl.col("local").is_between(EARLIEST, LATEST)).then("local")
         )
         refuse_unread(sheet, columns[name], times["local"], UNREADABLE)
-        if times["offset"].is_not_null().any():
-            times = _in_zone(times, options.timezone) if options.timezone else times
+        if is_download and (zone := options.timezone):
+            times = from_wall_clock(times, options.download_timezone or zone, zone, is_log)
+        if times["offset"].null_count() < times.height:
+            times = in_zone(times, options.timezone) if options.timezone else times
             series.append(times["offset"].cast(pl.Int16).alias(name + OFFSET_SUFFIX))
         series.append(times["local"].alias(name))
     return series
@@ -60,32 +70,28 @@ def read_start(options: Options) -> datetime | None:
     return start
 
 
-def utc_offset(zoned: pl.Expr) -> pl.Expr:
-    return (zoned.dt.base_utc_offset() + zoned.dt.dst_offset()).dt.total_minutes()
-
-
-def _in_zone(times: pl.DataFrame, zone: str) -> pl.DataFrame:
-    utc = pl.col("local") - pl.duration(minutes="offset")
-    zoned = utc.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
-    return times.select(
-        local=pl.coalesce(zoned.dt.replace_time_zone(None), "local"), offset=utc_offset(zoned)
-    )
-
-
 def _split(values: pl.Series) -> pl.DataFrame:
     """Either finished times (`local`, `offset`), or text in two parts (`day`, `clock`)."""
     table, value = values.to_frame("value"), pl.col("value")
     if isinstance(values.dtype, pl.Datetime):
         offset = utc_offset(value) if values.dtype.time_zone else pl.lit(None, pl.Int64)
         return table.select(local=value.dt.replace_time_zone(None).cast(TIME), offset=offset)
-    text = value.cast(pl.String)
-    number = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    if table.select(number.is_not_null().any()).item():
-        text = pl.coalesce(_number_as_text(number), text)
-    clock = text.str.extract(r"\d{1,2}:\d\d.*$", 0)
-    return (
-        table.lazy().select(day=text.str.strip_suffix(clock.fill_null("")), clock=clock).collect()
-    )
+    if values.dtype.is_integer() and values.is_between(3e8, 5e9).all():
+        seconds = value.cast(pl.Int64) * 1_000_000
+        return table.select(local=seconds.cast(TIME), offset=seconds * 0)
+    text = values.cast(pl.String)
+    if not text.str.contains(":", literal=True).all():
+        text = per_distinct(text, _with_colons)
+    clock = value.str.extract(r"[0-9]{1,2}:.*", 0)
+    parts = {"day": value.str.strip_suffix(clock.fill_null("")), "clock": clock}
+    return text.to_frame("value").lazy().select(**parts).collect()
+
+
+def _with_colons(text: pl.Series) -> pl.Series:
+    value = pl.col("value")
+    number = value.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    dotted = value.str.replace(CLOCK_WITHOUT_COLON, "$1:$2:$3").str.strip_suffix(":")
+    return text.to_frame("value").select(pl.coalesce(_number_as_text(number), dotted)).to_series()
 
 
 def _number_as_text(number: pl.Expr) -> pl.Expr:
@@ -107,34 +113,14 @@ def _number_as_text(number: pl.Expr) -> pl.Expr:
     )
 
 
-def _join(parts: pl.DataFrame, order: str, no_clock: str) -> pl.DataFrame:
+def _join(parts: pl.DataFrame, dates: pl.DataFrame, no_clock: str) -> pl.DataFrame:
     if "local" in parts:
         return parts
-    days = per_distinct(parts["day"], lambda distinct: _days(distinct, order))
+    days = parts.select("day").join(dates, on="day", how="left", maintain_order="left")["date"]
     clocks = per_distinct(parts["clock"].fill_null(no_clock), _clocks).struct.unnest()
     return clocks.select(
         local=pl.lit(days).cast(TIME) + pl.duration(microseconds="microseconds"), offset="offset"
     )
-
-
-def _days(text: pl.Series, order: str) -> pl.Series:
-    words = (
-        text.str.to_lowercase()
-        .str.replace_all(FILLER, "")
-        .str.replace_all(r"(\d)(?:st|nd|rd|th|t)\b", "$1")
-        .str.replace(r"sept\b", "sep")
-        .str.replace_all(r"[\W_]+", " ")
-        .str.strip_chars()
-        .str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3")
-    )
-    if order == "ymd":
-        words = words.str.replace(r"^(\d\d \d\d? \d\d?)$", "20$1")
-    words = words.str.replace(r"^((?:\d\d?|[a-z]+) \w+) (\d\d)$", "$1 20$2")
-    readings = []
-    for form in [NUMERIC_FORMATS[order], NUMERIC_FORMATS["ymd"], *NAMED_FORMATS]:
-        day = pl.col("words").str.to_date(form, strict=False)
-        readings.append(pl.when(day.dt.year().is_between(1000, 9999)).then(day))
-    return words.to_frame("words").select(pl.coalesce(readings)).to_series()
 
 
 def _clocks(text: pl.Series) -> pl.Series:
@@ -160,32 +146,30 @@ def _clocks(text: pl.Series) -> pl.Series:
     ).to_series()
 
 
-def _date_order(
-    sheet: Sheet, columns: Mapping[str, str], written: dict[str, pl.DataFrame], is_log: bool
-) -> str:
+def _days(
+    sheet: Sheet,
+    columns: Mapping[str, str],
+    written: dict[str, pl.DataFrame],
+    is_log: bool,
+    given_order: str | None,
+    usual_order: str | None,
+) -> pl.DataFrame:
+    """The `date` of each distinct `day`."""
     text = {name: parts["day"] for name, parts in written.items() if "day" in parts}
     if not text:
-        return "dmy"
-    distinct = pl.concat([days.unique() for days in text.values()])
-    day_first, month_first = _days(distinct, "dmy"), _days(distinct, "mdy")
-    if day_first.null_count() != month_first.null_count():
-        return "dmy" if day_first.null_count() < month_first.null_count() else "mdy"
-    # A log runs from day to day; read the wrong way round, it leaps from month to month.
-    if is_log and _span(day_first) * 4 < _span(month_first):
-        return "dmy"
-    if is_log and _span(month_first) * 4 < _span(day_first):
-        return "mdy"
-    unclear = distinct.filter(day_first != month_first).to_list()
-    for name, days in text.items():
-        sheet.refuse_any(
-            days.is_in(unclear),
-            columns[name],
-            "could have the day or the month first, and no other date in the file settles it. "
-            "Say which with --date-order dmy or --date-order mdy.",
-        )
-    return "dmy"
-
-
-def _span(days: pl.Series) -> int:
-    known: list[date] = days.drop_nulls().to_list()
-    return (max(known) - min(known)).days if known else 0
+        return pl.DataFrame()
+    distinct = pl.concat(days.rle().struct["value"] for days in text.values()).alias("day")
+    distinct = distinct.drop_nulls().unique(maintain_order=True)
+    dates = readings(distinct)
+    orders = [given_order] if given_order else likely_orders(dates, is_log)
+    order = usual_order if usual_order and usual_order in orders else orders[0]
+    if order != usual_order and {"dmy", "mdy"} <= {*orders}:
+        unclear = distinct.filter(dates["dmy"] != dates["mdy"]).to_list()
+        for name, days in text.items() if unclear else []:
+            sheet.refuse_any(
+                days.is_in(unclear),
+                columns[name],
+                "could have the day or the month first, and no other date in the file settles it. "
+                "Say which with --date-order dmy or --date-order mdy.",
+            )
+    return pl.DataFrame([distinct, dates[order].alias("date")])

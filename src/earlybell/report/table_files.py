@@ -3,7 +3,7 @@
 import polars as pl
 import polars.selectors as cs
 
-from earlybell.readers.times import utc_offset
+from earlybell.readers.zones import utc_offset
 from earlybell.tables import OFFSET_SUFFIX, SCHEMAS, TIME, Tables
 
 ORDER = {

@@ -1,0 +1,68 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Set
+
+import polars.selectors as cs
+
+from earlybell.errors import InputError
+from earlybell.readers.opening import delimited, grids
+from earlybell.readers.opening.files import ZIP_ERRORS, File, refuse_oversize
+from earlybell.readers.sheet import Sheet
+
+# How a zip archive and an old Excel file begin.
+SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")
+
+
+def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
+    import fastexcel
+
+    content = file.load()
+    # Blackboard calls its tab-separated text .xls.
+    if not content.strip() or (file.suffix == ".xls" and not content.startswith(SIGNATURES)):
+        return delimited.sheets_in(file, headers)
+    try:
+        book = fastexcel.read_excel(_with_formulas_as_text(file.name, content))
+        pages = [
+            book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+            for title in book.sheet_names
+        ]
+        for page in pages:
+            grids.refuse_too_wide(file.name, page.width)
+        cells = {page.name: page.to_polars() for page in pages if page.height}
+    except (fastexcel.FastExcelError, *ZIP_ERRORS) as error:
+        raise InputError(
+            f"{file.name} is damaged, has a password or is not a workbook. "
+            "Download it again, or save it as CSV."
+        ) from error
+    sheets = []
+    for title, grid in cells.items():
+        position = grids.header_in(grid.head(grids.ROWS_ABOVE_HEADER).rows(), headers)[1]
+        table = grid.slice(position + 1)
+        table.columns = grids.column_names(grid.row(position))
+        # A workbook stores a plain date as its midnight.
+        midnight = " 00:00:00"
+        dates = [column.name for column in table if column.str.ends_with(midnight).all()]
+        table = table.with_columns(cs.by_name(dates).str.strip_suffix(midnight))
+        name = f"{file.name} [{title}]" if len(cells) > 1 else file.name
+        sheets.append(grids.under_header(table, name, first_row=position + 2))
+    return sheets
+
+
+def _with_formulas_as_text(name: str, content: bytes) -> bytes:
+    """Moodle stores a name such as "=Eve" as a formula with no value, which would read as empty."""
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as book:
+        refuse_oversize(name, sum(part.file_size for part in book.infolist()))
+        parts = {part: book.read(part) for part in book.namelist()}
+    if not any(b"</f></c>" in part for part in parts.values()):
+        return content
+    mended = io.BytesIO()
+    with zipfile.ZipFile(mended, "w") as book:
+        for part, xml in parts.items():
+            as_text = rb'<c r="\1" t="inlineStr"><is><t>=\2</t></is></c>'
+            book.writestr(part, re.sub(rb'<c r="(\w+)"[^<>]*><f>([^<]*)</f></c>', as_text, xml))
+    return mended.getvalue()
