@@ -320,7 +320,7 @@ def test_hand_ins_equal_the_databases():
     }
 
 
-def test_a_log_without_descriptions_is_refused(tmp_path):
-    text = "Time,User full name,Event context,Component,Event name\n2026-10-05,Ann Lee,a,b,c\n"
-    with pytest.raises(InputError, match='no "Description" column'):
+def test_a_log_without_names_or_descriptions_is_refused(tmp_path):
+    text = "Time,Event context,Component,Event name\n2026-10-05,a,b,c\n"
+    with pytest.raises(InputError, match="nothing says who acted"):
         earlybell.read(write(tmp_path, "log.csv", text))

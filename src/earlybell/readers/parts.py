@@ -10,6 +10,8 @@ from earlybell.readers.options import Options
 from earlybell.readers.sheet import ROW, Sheet
 from earlybell.tables import Account, FileAccount
 
+DEFAULT_COURSE = "course"
+
 # A column of rosters and of a log's people: why this person is no student, if they are not.
 APART, STAFF = "__apart__", "staff"
 # A column of rosters: a list of further ids that link the person, such as a login name.

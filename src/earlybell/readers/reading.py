@@ -17,7 +17,7 @@ from earlybell.readers.opening.formats import OPENERS, sheets_in
 from earlybell.readers.opening.grids import sheet_of
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Parts, Platform
-from earlybell.readers.platforms import moodle, oulad, own
+from earlybell.readers.platforms import moodle, oulad, own, typed
 from earlybell.readers.recode import recoded
 from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import Sheet, key, unknown_column
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 Source = Union[str, PathLike[str], pl.DataFrame, pl.LazyFrame, "pandas.DataFrame", Tables]
 
 # The first to recognise a table reads it, so the most particular come first.
-PLATFORMS: list[Platform] = [moodle, oulad, own]
+PLATFORMS: list[Platform] = [moodle, oulad, typed, own]
 LAYOUTS: list[records.Layout] = []
 
 WHAT_IS_READ = (
@@ -66,7 +66,8 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
             raise _unrecognised(sheets[0])
         for sheet, platform in zip(sheets, readers, strict=True):
             account.files.append(sheet.account)
-            sheet.read_rest()
+            if sheet.account.role not in moodle.LARGE:
+                sheet.read_rest()
             if platform:
                 claimed.setdefault(platform, []).append(sheet)
             else:
@@ -103,10 +104,10 @@ def _open(
                         raise
                     account.files.append(FileAccount(file.name, error.role))
                 continue
-            readable = file.suffix in OPENERS
-            if file.named and not readable:
+            opener = moodle.OPENERS.get(file.suffix, sheets_in if file.suffix in OPENERS else None)
+            if file.named and not opener:
                 raise InputError(f"{file.name} is not a kind of file that is read. {WHAT_IS_READ}")
-            sheets = sheets_in(file, headers) if readable else []
+            sheets = opener(file, headers) if opener else []
             if sheets:
                 yield sheets, file.named
             elif file.named or file.name.lower().endswith((".csv", ".xlsx", ".parquet")):

@@ -19,7 +19,7 @@ from earlybell.tables import ENROLMENT, SCHEMAS, Tables, conform
 def assemble(parts: Parts, options: Options) -> Tables:
     start = read_start(options)
     if not options.timezone:
-        check_zones([*parts.events, *parts.submissions, *parts.work, *parts.tasks], parts.account)
+        check_zones([*parts.events, *parts.submissions, *parts.tasks, *parts.work], parts.account)
     _unify_case(parts)
     students = students_table(parts, name_courses(parts), options)
     share_courses(parts)

@@ -7,11 +7,9 @@ from pathlib import PurePath
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.readers.parts import PERSON, Part, Parts, Roster, stack
+from earlybell.readers.parts import DEFAULT_COURSE, PERSON, Part, Parts, Roster, stack
 from earlybell.tables import ENROLMENT, ID, SCHEMAS, TIME, Tables, conform
 from earlybell.words import full_day, listing
-
-DEFAULT_NAME = "course"
 
 # Activity is substantial once this share of the class takes part in one week.
 SUBSTANTIAL = 0.25
@@ -23,7 +21,7 @@ def name_courses(parts: Parts) -> list[str]:
     about = [*parts.courses, *parts.tasks]
     names = _names_in([*parts.people, *(part.table for part in [*dated, *parts.rosters])])
     if not names:
-        names = _names_in([part.table for part in about]) or [DEFAULT_NAME]
+        names = _names_in([part.table for part in about]) or [DEFAULT_COURSE]
     # A file with a list of people goes to the course that they fit.
     with_people = {roster.account.file for roster in parts.rosters if PERSON in roster.table}
     nameless = [part for part in [*dated, *about, *parts.rosters] if "course" not in part.table]

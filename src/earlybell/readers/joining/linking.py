@@ -160,7 +160,8 @@ class Directory:
 def may_be_same(name: str | None, other: str | None) -> bool:
     """Two names that differ by a slip, or by a part left out, such as a middle name."""
     if not (name and other):
-        return False
+        # Moodle's ods download loses a name that looks like a formula.
+        return (name or other or "").startswith("=")
     shorter, longer = sorted((sorted(name_parts(name)), sorted(name_parts(other))), key=len)
     likeness = SequenceMatcher(a=" ".join(shorter), b=" ".join(longer)).ratio()
     return set(shorter) <= set(longer) or likeness > 0.9

@@ -149,9 +149,8 @@ class Roll:
         doubts = dict.fromkeys(strangers, "active, but not on the class list")
         doubts |= dict.fromkeys(left, "no longer enrolled")
         for stranger, student in self._near_matches(strangers - left, absent):
-            doubts[student] = (
-                f"name not matched: may be {self.people[stranger]['name']}, who is ranked"
-            )
+            known_as = self.people[stranger].get("name") or f"student {stranger}"
+            doubts[student] = f"name not matched: may be {known_as}, who is ranked"
             del doubts[stranger]
         ungraded = absent - self.graded - doubts.keys()
         # With many left out, the gradebook is that of one group.

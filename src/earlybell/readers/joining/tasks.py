@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import PurePath
 
 import polars as pl
 
@@ -23,6 +24,7 @@ def name_tasks(
     """Give each task one name in all of `work`. Returns a row of facts for each task."""
     for part in described:
         part.table = stack([pl.DataFrame(schema=FACTS), part.table])
+    _name_by_numbers([*work, *described])
     unsure = [part for part in work if not part.names_its_tasks]
     sure = [part for part in work if part.names_its_tasks]
     own_files = {part.account.file for part in unsure}
@@ -30,18 +32,20 @@ def name_tasks(
     names = {(course, _words(task)): task for course, task in stated.select(TASK).unique().rows()}
     for part in [*sure, *listed]:
         _respell(part, names)
-    for part in unsure:
+    # Of two downloads of one task, the fuller is the easier to place.
+    stand_ins: dict[tuple[str, str], str] = {}
+    for part in sorted(unsure, key=lambda part: -_signs_in(part)):
         its_facts = [each for each in described if each.account is part.account]
         course, task = part.table.select(TASK).row(0)
         name = (
-            names.get((course, _words(task)))
+            _by_name(course, task, names)
             or _by_shared_rows(part, sure)
-            or _by_deadline(its_facts, listed)
-            or task
+            or _by_deadline(its_facts, listed, sure)
+            or _stand_in(part, stand_ins.get((course, task)))
         )
         for each in (part, *its_facts):
             each.table = each.table.with_columns(task=pl.lit(name, ID))
-        names[course, _words(name)] = name
+        stand_ins.setdefault((course, task), name)
         sure.append(part)
     shown = stack([table.select(*TASK, "submitted") for table in (stated, *_tables(work))])
     for part in listed:
@@ -108,6 +112,32 @@ def _words(task: str) -> str:
     return " ".join(re.findall(r"\d+|[^\W\d_]+", plain)) or task
 
 
+def _name_by_numbers(parts: Sequence[Part]) -> None:
+    """A task with a platform's number has one name: the first that is more than that number."""
+    numbered = [part for part in parts if "task_id" in part.table]
+    if len(numbered) < 2:
+        return
+    key = ["course", "task_id"]
+    is_sure = {id(part): getattr(part, "names_its_tasks", True) for part in numbered}
+    names = pl.concat(
+        part.table.select(*key, pl.col("task").cast(pl.String), is_sure=is_sure[id(part)]).unique()
+        for part in numbered
+    ).drop_nulls()
+    task, number = pl.col("task"), pl.col("task_id")
+    is_bare = (task == "Assignment " + number) | (task == "Activity #" + number)
+    best = names.sort(is_bare, ~pl.col("is_sure"), maintain_order=True).unique(key, keep="first")
+    for part in numbered:
+        found = part.table.select(key).join(best, on=key, how="left", maintain_order="left")
+        part.table = part.table.with_columns(task=pl.coalesce(found["task"].cast(ID), "task"))
+
+
+def _by_name(course: str, task: str, names: dict[tuple[str, str], str]) -> str | None:
+    """In a file's name, part of the course's name may stand before the task's, with a dash."""
+    pieces = task.split("-")
+    endings = (_words("-".join(pieces[start:])) for start in range(len(pieces)))
+    return next(filter(None, (names.get((course, ending)) for ending in endings)), None)
+
+
 def _respell(part: Part, names: dict[tuple[str, str], str]) -> None:
     """Take the spelling of the first file that has the task, unless two of this one's are alike."""
     tasks = part.table.select(TASK).unique(maintain_order=True)
@@ -120,6 +150,19 @@ def _respell(part: Part, names: dict[tuple[str, str], str]) -> None:
     tasks = tasks.with_columns(spelled=pl.Series(spelled, dtype=ID))
     rows = part.table.join(tasks, on=TASK, maintain_order="left")
     part.table = rows.with_columns(task="spelled").drop("spelled")
+
+
+def _signs_in(part: Work) -> int:
+    return part.table["submitted"].count()
+
+
+def _stand_in(part: Work, namesake: str | None) -> str:
+    """`namesake` is the task of an earlier file of the same name, whose hand-ins were others."""
+    task = str(part.table["task"][0])
+    is_numbered = "task_id" in part.table and part.table["task_id"][0]
+    if namesake and _signs_in(part) and not is_numbered:
+        return f"{task} ({PurePath(part.account.file).parent.name})"
+    return namesake or task
 
 
 def _by_shared_rows(part: Work, others: list[Work]) -> str | None:
@@ -140,13 +183,18 @@ def _by_shared_rows(part: Work, others: list[Work]) -> str | None:
     return None
 
 
-def _by_deadline(own: list[Part], listed: list[Part]) -> str | None:
+def _by_deadline(own: list[Part], listed: list[Part], others: list[Work]) -> str | None:
+    """Not a task of which another file has hand-ins, since they would have shown the match."""
     if not (own and listed):
         return None
     pairs = stack(_tables(own)).join(stack(_tables(listed)), on="course", suffix="_listed")
     gap = (pl.col("due") - pl.col("due_listed")).abs()
     fits = pairs.filter(gap <= pl.col("slack") + pl.duration(minutes=1))["task_listed"].unique()
-    return str(fits[0]) if len(fits) == 1 else None
+    taken = {
+        task for part in others for task in part.table.drop_nulls("submitted")["task"].unique()
+    }
+    is_numbered = any(part.table["task_id"].count() for part in own)
+    return str(fits[0]) if len(fits) == 1 and fits[0] not in taken and not is_numbered else None
 
 
 def _drop_unknown(part: Part, shown: pl.DataFrame, account: Account) -> None:

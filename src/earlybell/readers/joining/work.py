@@ -22,8 +22,9 @@ def submissions_table(parts: Parts, students: pl.DataFrame) -> pl.DataFrame:
     tables = [with_deadlines(stated, facts)]
     if work:
         merged = with_deadlines(_set_to_all(_merged(work), work, students), facts)
+        _note_unknown_deadlines(merged, facts, parts.account)
         tables.append(with_scores(_owed(merged, students), facts, parts.account))
-    whole = stack(tables).drop(*ONLY_IN_PARTS, strict=False)
+    whole = stack(tables).drop(*ONLY_IN_PARTS, "task_id", strict=False)
     return conform(whole, "submissions")
 
 
@@ -103,6 +104,17 @@ def _set_to_all(merged: pl.DataFrame, work: list[Work], students: pl.DataFrame) 
         return merged
     everyone = students.select(ENROLMENT).join(pl.concat(tasks).unique(), on="course")
     return stack([merged, everyone.join(merged, on=ROW_OF_WORK, how="anti")])
+
+
+def _note_unknown_deadlines(work: pl.DataFrame, facts: pl.DataFrame, account: Account) -> None:
+    unknown = work.filter("has_own_deadline", pl.col("due").is_null())
+    unknown = unknown.join(facts.drop_nulls("due"), on=TASK, how="semi")
+    if unknown.height:
+        account.notes.append(
+            f"For {listing(unknown['task'].unique().sort())}, some students have an extension or "
+            "override whose date no file gives, so they are not held to the usual deadline. "
+            "The task's grading worksheet has those dates."
+        )
 
 
 def _owed(work: pl.DataFrame, students: pl.DataFrame) -> pl.DataFrame:

@@ -45,8 +45,9 @@ def _offsets(table: pl.DataFrame) -> set[int]:
 
 def _has_wall_clock(table: pl.DataFrame) -> bool:
     """Plain dates mean the same in any zone."""
-    return any(
-        (~column.dt.time().is_in([time(0), time(23, 59, 59)])).any()
-        for column in table.select(cs.datetime())
-        if column.name + OFFSET_SUFFIX not in table
-    )
+    for column in table.select(cs.datetime()):
+        offsets = table.get_column(column.name + OFFSET_SUFFIX, default=None)
+        bare = column if offsets is None else column.filter(offsets.is_null())
+        if (~bare.dt.time().is_in([time(0), time(23, 59, 59)])).any():
+            return True
+    return False

@@ -74,11 +74,11 @@ def find_files(path: Path, named: bool = True) -> Iterator[File]:
         yield File(str(path), path, lambda: path.open("rb"), named, path.stat().st_size)
 
 
-def refuse_oversize(name: str, size: int) -> None:
-    if size > LARGEST_FILE:
+def refuse_oversize(name: str, size: int, limit: int = LARGEST_FILE) -> None:
+    if size > limit:
         raise InputError(
-            f"{name} holds or unpacks to more than the limit of {LARGEST_FILE // 2**30} GB. "
-            "Split it into several files."
+            f"{name} holds or unpacks to more than the limit of {limit // 2**20:,} MB. "
+            "Split it into several files, or export less."
         )
 
 

@@ -14,6 +14,16 @@ from earlybell.readers.sheet import Sheet
 
 # How a zip archive and an old Excel file begin.
 SIGNATURES = (b"PK", b"\xd0\xcf\x11\xe0")
+# Moodle takes a name such as "=Eve" for a formula. In xlsx it then has no value and would read as
+# empty; in ods it leaves half a tag, which would shift the row. Each has a sign, fault and repair.
+REPAIRS = [
+    (
+        b"</f></c>",
+        rb'<c r="(\w+)"[^<>]*><f>([^<]*)</f></c>',
+        rb'<c r="\1" t="inlineStr"><is><t>=\2</t></is></c>',
+    ),
+    (b'"<table:table-cell', rb'"<table:table-cell', rb'"/><table:table-cell'),
+]
 
 
 def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
@@ -24,7 +34,7 @@ def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
     if not content.strip() or (file.suffix == ".xls" and not content.startswith(SIGNATURES)):
         return delimited.sheets_in(file, headers)
     try:
-        book = fastexcel.read_excel(_with_formulas_as_text(file.name, content))
+        book = fastexcel.read_excel(_mended(file.name, content))
         pages = [
             book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             for title in book.sheet_names
@@ -51,18 +61,19 @@ def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
     return sheets
 
 
-def _with_formulas_as_text(name: str, content: bytes) -> bytes:
-    """Moodle stores a name such as "=Eve" as a formula with no value, which would read as empty."""
+def _mended(name: str, content: bytes) -> bytes:
     if not zipfile.is_zipfile(io.BytesIO(content)):
         return content
     with zipfile.ZipFile(io.BytesIO(content)) as book:
         refuse_oversize(name, sum(part.file_size for part in book.infolist()))
         parts = {part: book.read(part) for part in book.namelist()}
-    if not any(b"</f></c>" in part for part in parts.values()):
+    repairs = [r for sign, *r in REPAIRS if any(sign in xml for xml in parts.values())]
+    if not repairs:
         return content
     mended = io.BytesIO()
     with zipfile.ZipFile(mended, "w") as book:
         for part, xml in parts.items():
-            as_text = rb'<c r="\1" t="inlineStr"><is><t>=\2</t></is></c>'
-            book.writestr(part, re.sub(rb'<c r="(\w+)"[^<>]*><f>([^<]*)</f></c>', as_text, xml))
+            for fault, repair in repairs:
+                xml = re.sub(fault, repair, xml)
+            book.writestr(part, xml)
     return mended.getvalue()

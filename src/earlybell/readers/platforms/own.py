@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from earlybell.readers import values
+from earlybell.readers import persons, values
 from earlybell.readers.options import Options
 from earlybell.readers.parts import APART, STAFF, Part, Parts, Roster
 from earlybell.readers.sheet import Sheet, key
@@ -13,11 +13,8 @@ OTHER_SPELLINGS = {
     "student": ["student id"],
     "course": ["course id"],
     "time": ["timestamp"],
-    "name": ["full name", "student name"],
-    "email": ["email address"],
     "due": ["due date", "deadline"],
 }
-FAMILY_NAME = ["last name", "surname"]
 REQUIRED = {
     "events": ["student", "time"],
     "submissions": ["student", "task"],
@@ -27,7 +24,7 @@ REQUIRED = {
 HEADERS = [
     *(name for schema in SCHEMAS.values() for name in schema),
     *(name for names in OTHER_SPELLINGS.values() for name in names),
-    *("first name", *FAMILY_NAME),
+    *persons.HEADERS,
 ]
 HIGHEST_SCORE = 120  # leaves room for bonus marks
 STAFF_ROLE = r"teach|tutor|instructor|lecturer|manager|admin|staff|assistant|^ta$"
@@ -51,9 +48,9 @@ def recognise(sheet: Sheet) -> str | None:
         return "submissions"
     if has_any("time", "action", "item"):
         return "events"
-    if has_any("student", "name", "email", "first name", "failed", "enrolled", "withdrawn"):
-        is_course_list = has_any("start") and not has_any("student", "email", "first name")
-        return "courses" if is_course_list else "students"
+    is_of_people = has_any("student", *persons.EMAIL, *persons.GIVEN_NAME)
+    if is_of_people or has_any(*persons.FULL_NAME, "failed", "enrolled", "withdrawn"):
+        return "courses" if has_any("start") and not is_of_people else "students"
     return "courses" if has_any("start", "course") else None
 
 
@@ -81,6 +78,10 @@ def _typed(sheet: Sheet, kind: str, options: Options) -> pl.DataFrame:
         sheet.need(*_spellings(name))
     found = {name: column for name in schema if (column := sheet.find(*_spellings(name)))}
     taken = {*found.values(), *schema}
+    details = persons.person_details(sheet) if kind == "students" else []
+    if details:
+        taken |= {*persons.name_columns(sheet), sheet.find(*persons.EMAIL) or ""}
+        found = {name: column for name, column in found.items() if name not in ("name", "email")}
     if "suspended" in found and not _holds_times(sheet, found["suspended"]):
         del found["suspended"]  # a yes or no, as in Moodle's gradebook
     times = {name: column for name, column in found.items() if schema[name] == TIME}
@@ -96,7 +97,7 @@ def _typed(sheet: Sheet, kind: str, options: Options) -> pl.DataFrame:
         elif schema[name] != TIME:
             columns.append(sheet.table[column].cast(pl.String).alias(name))
     further = [c for c in sheet.columns if c not in taken and key(c) not in ("ip", "ipaddress")]
-    return pl.DataFrame([*columns, *(sheet.table[column] for column in further)])
+    return pl.DataFrame([*columns, *details, *(sheet.table[column] for column in further)])
 
 
 def _counted(sheet: Sheet, events: pl.DataFrame) -> pl.DataFrame:
@@ -145,15 +146,6 @@ def _without_repeats(sheet: Sheet, table: pl.DataFrame, last: str, cause: str) -
 
 
 def _roster(sheet: Sheet, roster: pl.DataFrame) -> pl.DataFrame:
-    given, family = sheet.find("first name"), sheet.find(*FAMILY_NAME)
-    if "name" not in roster and (given or family):
-        names = [pl.col(column).cast(pl.String) for column in (given, family) if column]
-        full_name = pl.concat_str(names, separator=" ", ignore_nulls=True).replace("", None)
-        roster = roster.with_columns(name=full_name).drop(filter(None, (given, family)))
-    elif family:
-        roster = roster.with_columns(
-            name=pl.concat_str("name", family, separator=" ", ignore_nulls=True)
-        ).drop(family)
     roster = roster.with_columns(_why_apart(sheet).alias(APART))
     if "student" in roster:
         cause = (

@@ -1,197 +1,132 @@
-"""Moodle's log download (Reports > Logs) in English.
+"""Moodle: its downloads, its backups and dumps of its database.
 
 The participants download needs no code of its own: it is a class list like any other.
 """
 
+from collections import Counter, defaultdict
+from collections.abc import Callable
+
 import polars as pl
 
-from earlybell.errors import InputError
+from earlybell.readers.opening.formats import Opener
 from earlybell.readers.options import Options
-from earlybell.readers.parts import APART, STAFF, Part, Parts, Work, stack, without_overlap
-from earlybell.readers.platforms.moodle import people as moodle_people
+from earlybell.readers.parts import DEFAULT_COURSE, Parts, Work
+from earlybell.readers.platforms.moodle import (
+    backup,
+    database,
+    deadline_files,
+    grades,
+    log_columns,
+    logstore,
+    worksheet,
+)
+from earlybell.readers.platforms.moodle.activity import add_activity
+from earlybell.readers.platforms.moodle.assignments import read_assignments
+from earlybell.readers.platforms.moodle.enrolments import read_enrolments
+from earlybell.readers.platforms.moodle.log import read_log
+from earlybell.readers.platforms.moodle.own_deadlines import own_deadlines
+from earlybell.readers.platforms.moodle.rows import Log
 from earlybell.readers.sheet import Sheet
-from earlybell.readers.times import read_times
-from earlybell.tables import ENROLMENT, ID, OFFSET_SUFFIX
-from earlybell.words import listing
 
-REQUIRED = {"name": "User full name", "event": "Event name", "description": "Description"}
-OPTIONAL = {
-    "affected": "Affected user",
-    "context": "Event context",
-    "component": "Component",
-    "origin": "Origin",
+HEADERS = [
+    *log_columns.HEADERS,
+    *worksheet.HEADERS,
+    *logstore.REQUIRED,
+    *(column for columns in database.KEY_COLUMNS.values() for column in columns),
+]
+OPENERS: dict[str, Opener] = {
+    ".mbz": backup.open_backup,
+    ".ics": deadline_files.open_calendar,
+    **dict.fromkeys([".html", ".htm"], deadline_files.open_page),
 }
-HEADERS = ["Time", *REQUIRED.values(), *OPTIONAL.values(), "IP address"]
 
-HANDED_IN = ["a submission has been submitted.", "quiz attempt submitted"]
-TAKEN_BACK = "submission removed."
-
-happened, context, time = pl.col("happened"), pl.col("context"), pl.col("time")
+LOG, LOGSTORE = "Moodle log", database.ROLE.format("logstore_standard_log")
+GRADEBOOK, QUIZ, WORKSHEET = "Moodle gradebook", "Moodle quiz grades", "Moodle grading worksheet"
+# These are digested a block at a time.
+LARGE = {LOG, LOGSTORE}
+SIGNS: dict[str, Callable[[Sheet], bool]] = {
+    LOGSTORE: logstore.is_logstore,
+    WORKSHEET: worksheet.is_worksheet,
+    GRADEBOOK: grades.is_gradebook,
+    QUIZ: grades.is_quiz,
+    LOG: log_columns.is_log,
+}
+READERS: dict[str, Callable[[Sheet, Options, Parts], None]] = {
+    GRADEBOOK: grades.read_gradebook,
+    WORKSHEET: worksheet.read_worksheet,
+    QUIZ: grades.read_quiz,
+    deadline_files.CALENDAR: deadline_files.read_calendar,
+    deadline_files.PAGE: deadline_files.read_page,
+}
 
 
 def recognise(sheet: Sheet) -> str | None:
-    own_headers = sum(sheet.has(header) for header in HEADERS[1:])
-    return "Moodle log" if own_headers >= 3 and not sheet.has("student") else None
+    if sheet.account.role in (backup.BACKUP, deadline_files.CALENDAR, deadline_files.PAGE):
+        return sheet.account.role
+    if role := next((role for role, fits in SIGNS.items() if fits(sheet)), None):
+        return role
+    table = database.table_of(sheet)
+    return table and database.ROLE.format(table)
 
 
 def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
-    logs = [(sheet, _rows(sheet, options)) for sheet in sheets if sheet.table.height]
-    if not logs:
-        return
+    of_role = defaultdict(list)
+    for sheet in sheets:
+        if sheet.table.height or sheet.account.role not in (*LARGE, *READERS):
+            of_role[sheet.account.role].append(sheet)
+    logs = [read_log(sheet, options, parts.account) for sheet in of_role.pop(LOG, [])]
+    for sheet in of_role.pop(LOGSTORE, []):
+        logs += logstore.read_logstore(sheet, options, parts.account)
     # Where downloads overlap the first one's rows are kept, and the newest has today's names.
-    logs.sort(key=lambda log: log[1].select(time.max()).item(), reverse=True)
-    courses = _course_names([_course_of(sheet, rows) for sheet, rows in logs])
-    downloads = [
-        Part(rows.with_columns(course=pl.lit(course, ID), file=pl.lit(number)), sheet.account)
-        for number, ((sheet, rows), course) in enumerate(zip(logs, courses, strict=True))
+    logs.sort(key=lambda log: log.rows.select(pl.max("time")).item(), reverse=True)
+    backups = of_role.pop(backup.BACKUP, [])
+    downloads = {role: of_role.pop(role, []) for role in READERS}
+    tables = database.Database([sheet for dumps in of_role.values() for sheet in dumps], options)
+    courses = _course_names(logs, backups, tables)
+
+    named = [(_name_of(log, courses), log) for log in logs]
+    logged = add_activity(named, parts) if logs else None
+    exceptions, members = [read_assignments(tables, courses, parts)], []
+    if tables.accounts:
+        read_enrolments(tables, courses, parts)
+    if "groups_members" in tables:
+        members.append(tables["groups_members"].select(group="groupid", student="userid"))
+    for sheet in backups:
+        course = courses.get(backup.course_of(sheet)[1] or "")
+        its_exceptions, its_members = backup.read_backup(sheet, course, options, parts)
+        # Without a log or dump of the course, nothing links the backup's user ids to anyone.
+        exceptions += [its_exceptions] if course else []
+        members += [its_members] if its_members.height else []
+    if (own := own_deadlines(exceptions, members, logged, parts.account)).height:
+        parts.work.append(Work(own, parts.work[0].account, is_derived=True))
+    for role, read_one in READERS.items():
+        for sheet in downloads[role]:
+            read_one(sheet, options, parts)
+
+
+def _course_names(
+    logs: list[Log], backups: list[Sheet], tables: database.Database
+) -> dict[str, str]:
+    """By number. Logs of one course share a name even if it was retitled; two runs do not."""
+    active = [
+        *((log.title, log.number) for log in logs),
+        *((None, n) for n in tables["assign"]["course"].drop_nulls()),
     ]
-    log = stack(without_overlap(downloads, ["course", "time", "description"]))
-    log = moodle_people.with_actors(_with_items(log))
-    people = moodle_people.people_in(log)
-    log = log.join(
-        people.select(*ENROLMENT, APART), on=ENROLMENT, how="left", maintain_order="left"
-    ).with_columns(
-        skipped=pl.coalesce(
-            "skipped", pl.when(pl.col(APART) == STAFF).then(pl.lit("done by staff"))
-        ),
-    )
-    own = log.filter(pl.col("skipped").is_null())
-    skipped = log.drop_nulls("skipped").group_by("file", "skipped").len().sort("skipped")
-    for number, why, rows in skipped.rows():
-        downloads[number].account.skip(why, rows)
-    parts.people.append(people)
-    parts.events += [
-        Part(_events(rows), downloads[n].account)
-        for (n,), rows in own.group_by("file", maintain_order=True)
+    titled = [
+        *active,
+        *map(backup.course_of, backups),
+        *tables["course"].select("fullname", "id").rows(),
     ]
-    parts.work.append(Work(_hand_ins(log, people), downloads[0].account, is_set_to_all=True))
-
-
-def _rows(sheet: Sheet, options: Options) -> pl.DataFrame:
-    times = read_times(sheet, {"time": sheet.need("Time")}, options, is_log=True)
-    sheet.refuse_any(times[-1].is_null(), sheet.need("Time"), "is no time. Download the log again.")
-    described = sheet.table[sheet.need("Description")].is_not_null()
-    if not described.any():
-        cause = "is all that this column holds, and it tells people apart. Download the log again."
-        sheet.refuse_any(~described, sheet.need("Description"), cause)
-    columns = {name: pl.col(sheet.need(header)) for name, header in REQUIRED.items()} | {
-        name: pl.col(found) if (found := sheet.find(header)) else pl.lit(None)
-        for name, header in OPTIONAL.items()
+    title_of = {number: title for title, number in reversed(titled) if title}
+    titles = {number: title_of.get(number, number) for _, number in active if number}
+    uses = Counter(titles.values())
+    return {
+        number: title if uses[title] == 1 else f"{title} ({number})"
+        for number, title in titles.items()
     }
-    text = {name: column.cast(pl.String) for name, column in columns.items()}
-    return sheet.table.select(*times, **text).with_columns(
-        pl.col("description", "origin").str.to_lowercase(),
-        happened=pl.col("event").str.to_lowercase(),
-    )
 
 
-def _course_of(sheet: Sheet, rows: pl.DataFrame) -> tuple[str, str | None]:
-    """The course's title and Moodle's number for it."""
-    titled = rows.select(
-        title=context.str.extract(r"(?i)^course: (.+)"), description="description"
-    ).drop_nulls("title")
-    titles = titled["title"].unique().sort()
-    if titles.str.to_lowercase().n_unique() > 1:
-        raise InputError(
-            f"{sheet.name} is a log of several courses ({listing(titles, 3)}), and Moodle does not "
-            "say which course each row belongs to. Download the log from within one course."
-        )
-    numbers = titled["description"].str.extract(r"course with (?:the )?id '(\d+)'").drop_nulls()
-    return (titles[0] if len(titles) else "course"), (numbers[0] if len(numbers) else None)
-
-
-def _course_names(courses: list[tuple[str, str | None]]) -> list[str]:
-    """Logs of one course share a name even if it was retitled; two runs of one title do not."""
-    title_of = {number: title for title, number in reversed(courses) if number}
-    titles = list(title_of.values())
-    names = {
-        number: title if titles.count(title) == 1 else f"{title} ({number})"
-        for number, title in title_of.items()
-    }
-    return [names[number] if number else title for title, number in courses]
-
-
-def _with_items(log: pl.DataFrame) -> pl.DataFrame:
-    """An activity is known by its number, and shown by its newest title, which may have changed
-    between downloads. The number is added where titles repeat or the activity was deleted."""
-    module = pl.col("module")
-    log = log.with_columns(module=pl.col("description").str.extract(r"course module id '(\d+)'"))
-    titles = (
-        log.drop_nulls("module")
-        .group_by("course", "module")
-        .agg(title=context.sort_by(time, context).last())
-    )
-
-    def unique(title: pl.Expr) -> pl.Expr:
-        is_clear = (pl.len().over("course", title) == 1) & (title != "Other")
-        return pl.when(is_clear).then(title).otherwise(title.fill_null("Activity") + " #" + module)
-
-    title = pl.col("title")
-    names = titles.select(
-        "course",
-        "module",
-        item=unique(title),
-        task=unique(title.str.replace(r"(?i)^(assignment|quiz): ", "")),
-    )
-    log = log.join(names, on=["course", "module"], how="left", maintain_order="left")
-    return log.with_columns(item=pl.coalesce("item", context))
-
-
-def _events(own: pl.DataFrame) -> pl.DataFrame:
-    component = pl.col("component")
-    action = (
-        pl.when(component.str.contains(r"(?i)^system$"))
-        .then(pl.lit("Course"))
-        .when(component.str.contains(r"(?i)submission"))
-        .then(pl.lit("Assignment"))
-        .otherwise(pl.coalesce(component, "event"))
-    )
-    # Moodle lists the newest first.
-    return own.reverse().select(
-        *ENROLMENT,
-        "time",
-        pl.col(f"^time{OFFSET_SUFFIX}$"),
-        action=action.cast(ID),
-        item=pl.col("item").cast(ID),
-        count=pl.lit(1, pl.Int64),
-        event="event",
-    )
-
-
-def _hand_ins(log: pl.DataFrame, people: pl.DataFrame) -> pl.DataFrame:
-    """When work was handed in and taken back, by the student or for them.
-
-    The log holds neither deadlines nor marks.
-    """
-    removal = happened == TAKEN_BACK
-    owner = pl.col("description").str.extract(r"submitted by the user with id '(\d+)'").cast(ID)
-    by_name = people.unique(["course", "name"], keep="none").select(
-        "course", affected="name", for_whom="student"
-    )
-    rows = (
-        log.filter(removal | happened.is_in(HANDED_IN))
-        .join(by_name, on=["course", "affected"], how="left")
-        .select(
-            "course",
-            student=pl.coalesce(owner, "for_whom", "student"),
-            task=pl.col("task").cast(ID),
-            handed=pl.when(~removal).then(time),
-            removed=pl.when(removal).then(time),
-        )
-    )
-    handed, removed = pl.col("handed"), pl.col("removed")
-    return (
-        rows.drop_nulls(["student", "task"])
-        .group_by(*ENROLMENT, "task")
-        .agg(
-            submitted=pl.when((handed.max() > removed.max()).fill_null(True)).then(handed.max()),
-            first_submitted=handed.min(),
-            retracted=removed.min(),
-            resubmitted=handed.filter(handed > removed.min()).min(),
-        )
-        .with_columns(
-            pl.when(pl.col("first_submitted").ne_missing(pl.col("submitted"))).then(
-                "first_submitted"
-            )
-        )
-    )
+def _name_of(log: Log, courses: dict[str, str]) -> str:
+    if log.number:
+        return courses[log.number]
+    return log.title or (next(iter(courses.values())) if len(courses) == 1 else DEFAULT_COURSE)
