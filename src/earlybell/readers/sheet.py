@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache
@@ -87,10 +88,10 @@ class Sheet:
     def read_rest(self, digest: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows) -> None:
         """Make `table` the whole file, or what `digest` keeps of each block."""
         tables = [digest(self.table)]
-        doing = f"Reading {self.name}"
-        for block in (
-            track(self.rest, doing, self.blocks_to_come) if self.blocks_to_come else self.rest
-        ):
+        blocks = self.rest
+        if self.blocks_to_come:
+            blocks = track(_ahead(blocks), f"Reading {self.name}", self.blocks_to_come)
+        for block in blocks:
             for change in self._changes:
                 block.change(change)
             tables.append(digest(block.table))
@@ -110,3 +111,12 @@ class Sheet:
         raise InputError(
             f'{self.name}, row {rows[ROW][0]}, column "{column}": {shown} {cause}{others}'
         )
+
+
+def _ahead(blocks: Iterator[Sheet]) -> Iterator[Sheet]:
+    """Read the next block while this one is digested."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, blocks, None)
+        while block := coming.result():
+            coming = reader.submit(next, blocks, None)
+            yield block

@@ -46,12 +46,13 @@ def _whole_rows(file: File) -> Iterator[bytes]:
         assert block is not None
         if has_only_returns is None:
             has_only_returns = _ends_rows_with_returns(block[:HEADER_BYTES])
-        text = left_over + (block.replace(b"\r", b"\n") if has_only_returns else block)
-        end = len(text) if following is None else _end_of_last_row(text)
-        left_over = text[end:]
-        if len(left_over) > BLOCK:
+        block = block.replace(b"\r", b"\n") if has_only_returns else block
+        end = len(block) if following is None else _end_of_last_row(block, left_over.count(b'"'))
+        if end:
+            yield left_over + memoryview(block)[:end]
+        elif left_over:
             raise _malformed(file.name)
-        yield text[:end]
+        left_over = block[end:]
 
 
 def _ends_rows_with_returns(top: bytes) -> bool:
@@ -59,8 +60,9 @@ def _ends_rows_with_returns(top: bytes) -> bool:
     return b"\n" not in unquoted and (b"\r" in unquoted or b"\n" not in top.rstrip())
 
 
-def _end_of_last_row(text: bytes) -> int:
-    quotes, end = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"'))), len(text)
+def _end_of_last_row(text: bytes, quotes_before: int) -> int:
+    quotes = quotes_before + int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"')))
+    end = len(text)
     while (line_break := text.rfind(b"\n", 0, end)) >= 0:
         quotes -= text.count(b'"', line_break, end)
         if quotes % 2 == 0:

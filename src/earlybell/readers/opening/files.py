@@ -16,7 +16,7 @@ from earlybell.errors import InputError
 
 LARGEST_FILE = 2 * 2**30
 MOST_FILES = 100_000
-BLOCK = 32 * 2**20
+BLOCK = 16 * 2**20
 
 # What zipfile and gzip raise for a damaged, encrypted or oddly packed archive.
 ZIP_ERRORS = (

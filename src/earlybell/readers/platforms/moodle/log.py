@@ -45,7 +45,7 @@ def read_log(sheet: Sheet, options: Options, account: Account) -> Log:
         usual_order=usual_date_order(sheet, found),
     )
     sheet.refuse_any(times[-1].is_null(), found["time"], "is no time. Download the log again.")
-    rows = sheet.table.drop(ROW, found["time"]).with_columns(times)
+    rows = _with_deeds(sheet.table.drop(found["time"])).with_columns(times)
     sheet.table = pl.DataFrame()
     seen = pl.concat(examples).with_columns(pl.col(pl.Categorical).cast(pl.String))
     title, number = _course_of(sheet, seen)
@@ -94,7 +94,6 @@ def _digest(
             student=actor.cast(ID),
             module=description.str.extract(r"course module id '(\d+)").cast(ID),
             wording=description.hash(),
-            stands_out=description.str.contains(deeds.ANY_DESCRIPTION),
         )
         .collect()
     )
@@ -104,10 +103,11 @@ def _digest(
     examples.append(
         rows.select("context", "component", "event", "module", "description")
         .unique(["context", "component", "event", "module"])
-        # The copy lets go of the block's text.
+        # Adding nothing makes a copy, which lets go of the block's text.
         .with_columns(description + "")
     )
-    return _with_deeds(rows).drop("description", "stands_out")
+    may_be_deed = description.str.contains(deeds.ANY_DESCRIPTION)
+    return rows.with_columns(pl.when(may_be_deed).then(description) + "")
 
 
 def _by_title() -> pl.Expr:
@@ -123,14 +123,14 @@ def _with_deeds(rows: pl.DataFrame) -> pl.DataFrame:
         return description.str.extract(pattern + r" with id '(\d+)").cast(ID)
 
     rows = rows.with_columns(deed=per_distinct(rows["event"], by_name))
-    few = rows.filter(pl.col("stands_out") | deeds.deed.is_not_null()).select(
+    few = rows.filter(description.is_not_null() | deeds.deed.is_not_null()).select(
         ROW,
         deed=pl.coalesce(deeds.described(description), "deed"),
         target=number("(?:enrolled|to|for|from|by|added|removed) the user"),
         role=number("role"),
         group=number("group"),
     )
-    return rows.drop("deed").join(few, on=ROW, how="left", maintain_order="left")
+    return rows.drop("deed", "description").join(few, on=ROW, how="left", maintain_order="left")
 
 
 def _course_of(sheet: Sheet, seen: pl.DataFrame) -> tuple[str | None, str | None]:
