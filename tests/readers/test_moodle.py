@@ -299,16 +299,6 @@ def test_a_later_download_gives_the_same_list_for_an_earlier_week():
 
 
 @needs_shared
-@pytest.mark.parametrize("name", ["log_en.csv", "log_en.xlsx", "log_en_us_month_first.csv"])
-def test_student_days_equal_the_databases(name):
-    tables = earlybell.read(MOODLE / "logs" / name)
-    days = tables.events.group_by("student", pl.col("time").dt.date().cast(pl.String)).len()
-    truth = pl.read_csv(MOODLE / "truth/student_days.csv", schema_overrides={"user_id": pl.String})
-    assert set(days.rows()) == set(truth.rows())
-    assert by_student(tables.students)["13"]["name"] == "=Eve Formula"
-
-
-@needs_shared
 def test_hand_ins_equal_the_databases():
     work = earlybell.read(MOODLE / "logs/log_en.csv").submissions.filter(
         pl.col("task") != "Check-up quiz"

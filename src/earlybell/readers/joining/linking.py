@@ -9,7 +9,6 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
 
-from earlybell.errors import InputError
 from earlybell.readers.parts import OTHER_IDS
 
 Person = Mapping[str, Any]
@@ -57,7 +56,6 @@ class Links:
     """The user's word that two ids, addresses or names belong to one person."""
 
     pairs: list[tuple[str, str]]
-    used: set[str] = field(default_factory=set)
 
     @cached_property
     def _partners(self) -> dict[str, list[str]]:
@@ -74,15 +72,6 @@ class Links:
         return [
             other for text in texts if text for other in self._partners.get(_link_key(text), [])
         ]
-
-    def refuse_unused(self) -> None:
-        for one, other in self.pairs:
-            if not {id_key(one), id_key(other)} & self.used:
-                raise InputError(
-                    f'The table of links says that "{one}" is the same as "{other}", but the files '
-                    "do not have one person under each. Check the spelling; for one of two people "
-                    "who share a name, give the id or e-mail."
-                )
 
 
 def _link_key(text: str) -> str:
@@ -117,7 +106,6 @@ class Directory:
         """Those who fit by something surer than a name."""
         for partner in self.links.partners_of(person):
             if len(fits := self.called(partner)) == 1:
-                self.links.used.add(id_key(partner))
                 return fits
         student = person.get("student")
         if student in self._people:

@@ -23,7 +23,7 @@ def students_table(parts: Parts, courses: list[str], options: Options) -> pl.Dat
     ]
     staff = [who for who, other in pairs if other.casefold() == STAFF]
     links = Links([pair for pair in pairs if pair[1].casefold() != STAFF])
-    _rename_ids(parts, links)
+    renamed = _rename_ids(parts, links)
     rolls = {course: Roll(course, parts.account, links) for course in courses}
     for people in parts.people:
         for (course,), rows in people.group_by("course"):
@@ -51,17 +51,32 @@ def students_table(parts: Parts, courses: list[str], options: Options) -> pl.Dat
                 f"{source} {who} fits nobody. Give a name, e-mail or id; for one of two people who "
                 "share a name, give the id."
             )
-    links.refuse_unused()
+    _refuse_idle_links([pair for pair in links.pairs if id_key(pair[1]) not in renamed], rolls)
     records = [person for roll in rolls.values() for person in roll.students()]
     table = pl.DataFrame(records, infer_schema_length=None, strict=False)
     return conform(table, "students")
 
 
-def _rename_ids(parts: Parts, links: Links) -> None:
-    """An id that the links table calls the same as another becomes that one."""
-    if not links.pairs:
-        return
-    kept = {id_key(other): student for student, other in links.pairs}
+def _refuse_idle_links(pairs: list[tuple[str, str]], rolls: Rolls) -> None:
+    for one, other in pairs:
+        fits = (
+            (roll.directory.called(one), roll.directory.called(other)) for roll in rolls.values()
+        )
+        if not any(len(first) == 1 and first == second for first, second in fits):
+            raise InputError(
+                f'The table of links says that "{one}" is the same as "{other}", but the files do '
+                "not have one person under each. Check the spelling; for one of two people who "
+                "share a name, give the id or e-mail."
+            )
+
+
+def _rename_ids(parts: Parts, links: Links) -> set[str]:
+    """An id in "same as" becomes the one beside it. Returns the keys of those that did."""
+    used: set[str] = set()
+    # An id is not given up for a name.
+    kept = {id_key(other): one for one, other in links.pairs if " " in other or " " not in one}
+    if not kept:
+        return used
 
     def renamed(table: pl.DataFrame) -> pl.DataFrame:
         if "student" not in table:
@@ -69,7 +84,7 @@ def _rename_ids(parts: Parts, links: Links) -> None:
         ids = {
             each: kept.get(id_key(each), each) for each in table["student"].drop_nulls().unique()
         }
-        links.used.update(id_key(old) for old, new in ids.items() if old != new)
+        used.update(id_key(old) for old, new in ids.items() if old != new)
         return table.with_columns(
             pl.col("student").replace_strict(ids, default=None, return_dtype=ID)
         )
@@ -77,6 +92,7 @@ def _rename_ids(parts: Parts, links: Links) -> None:
     parts.people = [renamed(people) for people in parts.people]
     for part in [*parts.events, *parts.submissions, *parts.work, *parts.rosters]:
         part.table = renamed(part.table)
+    return used
 
 
 def _people_in(parts: list[Part], times: cs.Selector) -> pl.DataFrame:

@@ -1,12 +1,13 @@
 """Finding the files in folders and archives."""
 
 import gzip
-import io
 import os
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
@@ -19,10 +20,8 @@ MOST_FILES = 100_000
 BLOCK = 16 * 2**20
 
 # What zipfile and gzip raise for a damaged, encrypted or oddly packed archive.
-ZIP_ERRORS = (
-    *(zipfile.BadZipFile, gzip.BadGzipFile, zlib.error),
-    *(EOFError, RuntimeError, NotImplementedError),
-)
+DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, RuntimeError, ValueError)
+DAMAGED = "{} is damaged or has a password. Download it again, or unpack it first."
 
 
 @dataclass(frozen=True)
@@ -44,19 +43,12 @@ class File:
         """The content, unpacked, a piece at a time."""
         refuse_oversize(self.name, self.size)
         unpacked = 0
-        try:
-            with self.open() as raw:
-                stream = gzip.GzipFile(fileobj=raw) if self.name.lower().endswith(".gz") else raw
-                while block := stream.read(BLOCK):
-                    unpacked += len(block)
-                    refuse_oversize(self.name, unpacked)
-                    yield block
-        except ZIP_ERRORS as error:
-            raise _damaged(self.name) from error
-        except OSError as error:
-            raise InputError(
-                f"Cannot open {self.name}: {error.strerror}. Check who may read it."
-            ) from error
+        with refusing_damage(DAMAGED.format(self.name)), self.open() as raw:
+            stream = gzip.GzipFile(fileobj=raw) if self.name.lower().endswith(".gz") else raw
+            while block := stream.read(BLOCK):
+                unpacked += len(block)
+                refuse_oversize(self.name, unpacked)
+                yield block
 
     def load(self) -> bytes:
         return b"".join(self.blocks())
@@ -74,7 +66,8 @@ def find_files(path: Path, named: bool = True) -> Iterator[File]:
         yield File(str(path), path, lambda: path.open("rb"), named, path.stat().st_size)
 
 
-def refuse_oversize(name: str, size: int, limit: int = LARGEST_FILE) -> None:
+def refuse_oversize(name: str, size: int, limit: int | None = None) -> None:
+    limit = limit or LARGEST_FILE
     if size > limit:
         raise InputError(
             f"{name} holds or unpacks to more than the limit of {limit // 2**20:,} MB. "
@@ -82,10 +75,17 @@ def refuse_oversize(name: str, size: int, limit: int = LARGEST_FILE) -> None:
         )
 
 
-def _damaged(name: object) -> InputError:
-    return InputError(
-        f"{name} is damaged or has a password. Download it again, or unpack it first."
-    )
+@contextmanager
+def refusing_damage(message: str, *also: type[Exception]) -> Iterator[None]:
+    """Turn what a library raises for a damaged file into a message for the user."""
+    try:
+        yield
+    except InputError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"Cannot open {error.filename}. Check who may read it.") from error
+    except (*DAMAGE, *also) as error:
+        raise InputError(message) from error
 
 
 def _is_clutter(name: str) -> bool:
@@ -116,12 +116,11 @@ def _holds_results(folder: Path) -> bool:
 
 def _members(path: Path) -> Iterator[File]:
     """Members are read in memory, so nothing in an archive ever reaches the disk."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            refuse_oversize(str(path), sum(member.file_size for member in archive.infolist()))
-            for member in archive.infolist():
-                if not (member.is_dir() or any(map(_is_clutter, PurePath(member.filename).parts))):
-                    content = partial(io.BytesIO, archive.read(member))
-                    yield File(f"{path}/{member.filename}", path, content, False, member.file_size)
-    except (*ZIP_ERRORS, OSError) as error:
-        raise _damaged(path) from error
+    with refusing_damage(DAMAGED.format(path)), zipfile.ZipFile(path) as archive:
+        refuse_oversize(str(path), sum(member.file_size for member in archive.infolist()))
+        if len(archive.infolist()) > MOST_FILES:
+            raise InputError(f"{path} holds over {MOST_FILES:,} files. Unpack only the exports.")
+        for member in archive.infolist():
+            if not (member.is_dir() or any(map(_is_clutter, PurePath(member.filename).parts))):
+                content = partial(archive.open, member)
+                yield File(f"{path}/{member.filename}", path, content, False, member.file_size)

@@ -17,6 +17,7 @@ MOST_COLUMNS = 5_000
 CLOSING_ROW = (
     r"(?i)^((grand |overall |class )?(totals?|sum|average|mean)|totale|gesamt|summe|合計)\W*\d*\W*$"
 )
+TIME_OF_DAY = r"\s*\d+\D+(\d+\D+)?\d+\D+(?!00:00:00)\b\d\d?[:.]\d\d"
 
 Cells = Sequence[str | None]
 
@@ -89,7 +90,9 @@ def _untidy_columns(rows: pl.DataFrame) -> list[str]:
 
 
 def _merit(cells: list[str], headers: Set[str]) -> tuple[int, float]:
+    known = len({key(cell) for cell in cells} & headers)
+    times = [cell for cell in cells if re.match(TIME_OF_DAY, cell[:60])]
     # A row of a log is no header, even if it has a word such as "Quiz" and the header has none.
-    if sum(bool(re.match(r"\s*\d.*\d:\d\d", cell[:60])) for cell in cells) == 1 < len(cells) - 2:
+    if known < 2 and len(times) == 1 and len(cells) > 3:
         return 0, len(cells) - 1.5
-    return len({key(cell) for cell in cells} & headers), len(cells)
+    return known, len(cells)

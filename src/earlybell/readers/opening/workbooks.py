@@ -7,9 +7,8 @@ from collections.abc import Set
 
 import polars.selectors as cs
 
-from earlybell.errors import InputError
 from earlybell.readers.opening import delimited, grids
-from earlybell.readers.opening.files import ZIP_ERRORS, File, refuse_oversize
+from earlybell.readers.opening.files import File, refuse_oversize, refusing_damage
 from earlybell.readers.sheet import Sheet
 
 # How a zip archive and an old Excel file begin.
@@ -33,7 +32,11 @@ def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
     # Blackboard calls its tab-separated text .xls.
     if not content.strip() or (file.suffix == ".xls" and not content.startswith(SIGNATURES)):
         return delimited.sheets_in(file, headers)
-    try:
+    damaged = (
+        f"{file.name} is damaged, has a password or is not a workbook. "
+        "Download it again, or save it as CSV."
+    )
+    with refusing_damage(damaged, fastexcel.FastExcelError):
         book = fastexcel.read_excel(_mended(file.name, content))
         pages = [
             book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
@@ -42,11 +45,6 @@ def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
         for page in pages:
             grids.refuse_too_wide(file.name, page.width)
         cells = {page.name: page.to_polars() for page in pages if page.height}
-    except (fastexcel.FastExcelError, *ZIP_ERRORS) as error:
-        raise InputError(
-            f"{file.name} is damaged, has a password or is not a workbook. "
-            "Download it again, or save it as CSV."
-        ) from error
     sheets = []
     for title, grid in cells.items():
         position = grids.header_in(grid.head(grids.ROWS_ABOVE_HEADER).rows(), headers)[1]

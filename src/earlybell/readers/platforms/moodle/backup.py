@@ -9,7 +9,7 @@ from typing import IO, Any
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.readers.opening.files import MOST_FILES, ZIP_ERRORS, File, refuse_oversize
+from earlybell.readers.opening.files import MOST_FILES, File, refuse_oversize, refusing_damage
 from earlybell.readers.opening.grids import sheet_of
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Part, Parts
@@ -32,13 +32,11 @@ def open_backup(file: File, headers: Set[str]) -> list[Sheet]:
     from lxml import etree
 
     parser = etree.XMLParser(resolve_entities=False, no_network=True)
-    try:
-        with file.open() as archive:
-            rows = [
-                row for xml in _parts(file, archive) for row in _rows(etree.fromstring(xml, parser))
-            ]
-    except (tarfile.TarError, etree.XMLSyntaxError, OSError, *ZIP_ERRORS) as error:
-        raise InputError(f"{file.name} is not a whole Moodle backup. Download it again.") from error
+    damaged = f"{file.name} is not a whole Moodle backup. Download it again."
+    with refusing_damage(damaged, tarfile.TarError, etree.XMLSyntaxError), file.open() as archive:
+        rows = [
+            row for xml in _parts(file, archive) for row in _rows(etree.fromstring(xml, parser))
+        ]
     if not rows:
         raise InputError(f"{file.name} is a backup of no course or assignment. Leave it out.")
     table = pl.DataFrame(rows, dict.fromkeys(COLUMNS, TEXT))

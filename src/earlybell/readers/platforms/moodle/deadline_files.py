@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.readers.opening.files import File
+from earlybell.readers.opening.files import File, refusing_damage
 from earlybell.readers.opening.grids import sheet_of
 from earlybell.readers.opening.text import utf8_blocks
 from earlybell.readers.options import Options
@@ -51,15 +51,14 @@ def open_calendar(file: File, headers: Set[str]) -> list[Sheet]:
     from icalendar import Calendar
 
     rows = []
-    try:
+    damaged = f"{file.name} is not a whole calendar file. Export it again."
+    with refusing_damage(damaged, LookupError, AttributeError, TypeError, OverflowError):
         for event in Calendar.from_ical(b"".join(utf8_blocks(file))).walk("VEVENT"):
             start = event.decoded("DTSTART")
             if isinstance(start, datetime) and start.tzinfo:
                 start = start.astimezone(UTC)
             course = str(event.decoded("CATEGORIES", ""))
             rows.append((str(event.get("SUMMARY", "")), course, start.isoformat()))
-    except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
-        raise InputError(f"{file.name} is not a whole calendar file. Export it again.") from error
     if not rows and file.named:
         raise InputError(f"{file.name} holds no events. Export the calendar with a wider range.")
     return _sheets(rows, ["summary", "category", "due"], file, CALENDAR)

@@ -135,7 +135,10 @@ def _by_descriptions(sheet: Sheet, found: dict[str, str]) -> dict[str, str]:
         told["name"] = max(names, key=lambda c: rows[c].str.contains(" ").sum())
     # The affected user also goes with the wording, being nobody in most rows.
     kinds = [c for c in free if _follows(rows[c], wording) and not (rows[c] == "-").any()]
-    kinds = sorted((c for c in kinds if c not in names), key=lambda c: -rows[c].n_unique())
+    kinds = sorted(
+        (c for c in kinds if c not in names), key=lambda c: -rows[c].str.len_chars().sum()
+    )
+    # Of the two, an event's name is the longer.
     missing = [column for column in ("event", "component") if column not in found]
     if len(kinds) == len(missing):
         told |= dict(zip(missing, kinds, strict=True))

@@ -1,0 +1,60 @@
+"""One person across files."""
+
+import pytest
+
+import earlybell
+from earlybell import InputError
+from helpers import frame, log_row, on, write, write_log
+
+PEOPLE = {"10": "Ann Lee", "11": "Bo Li", "12": "Cy Young", "13": "Ann Lee"}
+
+
+@pytest.fixture
+def log(tmp_path):
+    return write_log(tmp_path, [log_row(on(20), name, user) for user, name in PEOPLE.items()])
+
+
+def class_list(*names):
+    return frame("name email", ((name, f"p{n}@example.org") for n, name in enumerate(names)))
+
+
+def links(tmp_path, *rows):
+    return write(tmp_path, "links.csv", "\n".join(["Student,Same as", *rows]))
+
+
+def test_one_link_settles_both_namesakes(tmp_path, log):
+    people = class_list(*PEOPLE.values())
+    tables = earlybell.read(log, people, links(tmp_path, "13,P0@example.org"))
+    assert tables.students["email"].str.head(2).to_list() == ["p3", "p1", "p2", "p0"]
+    assert not any("More than one" in note for note in tables.account.notes)
+
+
+@pytest.mark.parametrize("row", ["Cy Young,Cyrus Jung", "jung cyrus,12", "p2@example.org,Cy Young"])
+def test_a_link_joins_two_names(tmp_path, log, row):
+    people = class_list("Ann Lee", "Bo Li", "Cyrus Jung", "Ann Lee")
+    assert len(earlybell.read(log, people).account.apart) == 1
+    tables = earlybell.read(log, people, links(tmp_path, row))
+    assert (tables.students.height, tables.account.apart) == (4, [])
+    student = tables.students.filter(email="p2@example.org")["student"][0]
+    assert tables.events.filter(student=student).height == 1
+
+
+def test_a_link_merges_two_accounts_and_another_names_staff(tmp_path, log):
+    tables = earlybell.read(log, links(tmp_path, "10,13", "Bo Li,Staff"))
+    assert sorted(tables.events["student"]) == ["10", "10", "12"]
+    assert [(person.student, person.why) for person in tables.account.apart] == [("11", "staff")]
+
+
+@pytest.mark.parametrize("row", ["Cy Yung,Cyrus Jung", "Ann Lee,p0@example.org"])
+def test_a_link_that_settles_nothing_is_refused(tmp_path, log, row):
+    with pytest.raises(InputError, match="do not have one person under each"):
+        earlybell.read(log, class_list(*PEOPLE.values()), links(tmp_path, row))
+
+
+def test_other_activity_is_linked_through_the_class_list(log):
+    people = frame(
+        "name email ID_number", [("Bo Li", "bo@example.org", None), ("Cy Young", None, "0042")]
+    )
+    visits = frame("student time", [("BO@example.org", on(1)), ("42", on(2))])
+    events = earlybell.read(log, people, visits).events
+    assert sorted(events["student"]) == ["11", "11", "12", "12"]
