@@ -78,13 +78,14 @@ def refuse_oversize(name: str, size: int, limit: int | None = None) -> None:
 @contextmanager
 def refusing_damage(message: str, *also: type[Exception]) -> Iterator[None]:
     """Turn what a library raises for a damaged file into a message for the user."""
+    damage: tuple[type[Exception], ...] = (*DAMAGE, *also)
     try:
         yield
     except InputError:
         raise
     except PermissionError as error:
         raise InputError(f"Cannot open {error.filename}. Check who may read it.") from error
-    except (*DAMAGE, *also) as error:
+    except damage as error:
         raise InputError(message) from error
 
 

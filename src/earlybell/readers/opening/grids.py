@@ -25,6 +25,9 @@ Cells = Sequence[str | None]
 def sheet_of(table: pl.DataFrame | pl.LazyFrame, name: str, first_row: int = 1) -> Sheet:
     refuse_too_wide(name, len(table.collect_schema()))
     rows = table.lazy().collect()
+    # Polars would take these names for patterns.
+    odd = [name for name in rows.columns if re.fullmatch(rf"\*|\^.*\$|{ROW}", name)]
+    rows = rows.rename({name: f"({name})" for name in odd}) if odd else rows
     untidy = _untidy_columns(rows)
     text = cs.by_name(untidy).str.strip_chars()
     guarded = text.str.starts_with("'") & text.str.contains(f"^'+{FORMULA_START}")
@@ -57,7 +60,7 @@ def column_names(header: Cells) -> list[str]:
     names: dict[str, None] = {}
     for position, cell in enumerate(header, start=1):
         name = written = " ".join((cell or "").split()) or f"{UNNAMED}{position}"
-        while name in names or name == ROW:
+        while name in names:
             seen[written] += 1
             name = f"{written} ({seen[written] + 1})"
         names[name] = None
