@@ -37,7 +37,8 @@ ODD = [
     b"student",
 ]
 TEXTS = {
-    "a.html": '<table><tr><td><a href="mod/assign/view.php?id=1">Task 1</a><td>5 May 2026, 9:00</table>',
+    "a.html": '<table><tr><td><a href="mod/assign/view.php?id=1">Task 1</a>'
+    "<td>5 May 2026, 9:00</table>",
     "a.ics": "BEGIN:VCALENDAR\nBEGIN:VEVENT\nSUMMARY:Task 1 is due\nDTSTART:20261016T160000Z\n"
     "CATEGORIES:A\nEND:VEVENT\nEND:VCALENDAR\n",
     "deadlines.csv": "task,due,maximum\nTask 1,2026-10-16 10:00,20\nTask 2,17 Oct 2026,5\n",

@@ -166,7 +166,8 @@ def test_a_typed_maximum_corrects_the_scale(tmp_path):
 
 
 def test_participants_whom_the_gradebook_lacks_are_listed_apart(tmp_path):
-    text = "Nombre,Apellido(s),Dirección de correo,Grupos\nAnn,Lee,a@example.org,\nTess,Cher,t@example.org,\n"
+    text = "Nombre,Apellido(s),Dirección de correo,Grupos\n"
+    text += "Ann,Lee,a@example.org,\nTess,Cher,t@example.org,\n"
     tables = earlybell.read(write(tmp_path, "p.csv", text), write(tmp_path, "g.csv", GRADEBOOK))
     assert [(person.name, person.why[:20]) for person in tables.account.apart] == [
         ("Tess Cher", "not in the gradebook")
@@ -189,7 +190,8 @@ Overall average,,,,,,4.00,4.00
 
 
 def backup_parts():
-    assign = f"""<activity moduleid="7"><assign><name>Essay, renamed</name><duedate>{unix(DUE)}</duedate>
+    assign = f"""<activity moduleid="7"><assign><name>Essay, renamed</name>
+        <duedate>{unix(DUE)}</duedate>
         <grade>20</grade><overrides><override><groupid>4</groupid><userid>$@NULL@$</userid>
         <sortorder>1</sortorder><duedate>{unix(DUE) + 3600}</duedate></override></overrides>
         </assign></activity>"""
@@ -216,8 +218,10 @@ def zipped(folder):
 PAGE = """<html><body><a href="/mod/assign/view.php?id=7">In a menu</a><table><tr><th>Tema</th>
 <th>Tareas</th><th>Fecha de entrega</th></tr><tr><td>1</td>
 <td><a href="https://example.org/mod/assign/view.php?id=7">Ensayo</a></td>
-<td>viernes, 16 de octubre de 2026, 18:00</td><td><a href="/mod/assign/view.php?id=7&amp;action=g">3</a>
-</td></tr><tr><td>2</td><td><a href="/mod/assign/view.php?id=8">Otra</a></td><td>-</td></tr></table>"""
+<td>viernes, 16 de octubre de 2026, 18:00</td>
+<td><a href="/mod/assign/view.php?id=7&amp;action=g">3</a>
+</td></tr><tr><td>2</td><td><a href="/mod/assign/view.php?id=8">Otra</a></td>
+<td>-</td></tr></table>"""
 
 
 def calendar(*events):
@@ -253,7 +257,7 @@ def test_each_source_of_deadlines(tmp_path, source):
 
 
 def test_the_log_says_whose_deadline_is_another(tmp_path):
-    extension = "has granted an extension for the user with id '11' for the assignment with course module id '7'."
+    extension = "has granted an extension for the user with id '11' in course module id '7'."
     grouped = [
         by_teacher(f"added the user with id '{user}' to the group with id '4'.")
         for user in (10, 11)
@@ -289,9 +293,12 @@ def dump(folder, **changed):
     tables = {
         "assign": f"id,course,name,duedate,grade\n1,2,Essay,{due},20\n",
         "assign_submission": "assignment,userid,groupid,status,timemodified\n"
-        f"1,10,0,submitted,{due}\n1,11,0,draft,{due}\n1,0,5,submitted,{due + 1}\n1,15,0,new,{due}\n",
-        "assign_grades": f"assignment,userid,grader,grade,timemodified\n1,10,3,5,{due + day}\n1,11,3,-1,{due}\n",
-        "assign_user_flags": f"userid; assignment; extensionduedate; \n10; 1; {due + day}; \n11; 1; 0; \n",
+        f"1,10,0,submitted,{due}\n1,11,0,draft,{due}\n1,0,5,submitted,{due + 1}\n"
+        f"1,15,0,new,{due}\n",
+        "assign_grades": "assignment,userid,grader,grade,timemodified\n"
+        f"1,10,3,5,{due + day}\n1,11,3,-1,{due}\n",
+        "assign_user_flags": "userid; assignment; extensionduedate; \n"
+        f"10; 1; {due + day}; \n11; 1; 0; \n",
         "assign_overrides": "assignid,groupid,userid,sortorder,duedate\n"
         f"1,\\N,10,\\N,{due + 2 * day}\n1,\\N,11,\\N,{due + 2 * day}\n1,\\N,12,\\N,\\N\n"
         f"1,4,\\N,2,{due + 4 * day}\n1,5,\\N,1,{due + 3 * day}\n",
