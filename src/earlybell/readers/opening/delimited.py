@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Set
 from itertools import chain, islice, pairwise
 
@@ -17,6 +18,7 @@ from earlybell.readers.sheet import Sheet
 SEPARATORS = ",;\t|"
 # Below the longest cell that the csv module takes.
 HEADER_BYTES = 120_000
+QUOTED_BETWEEN_TABS = re.compile(rb'"(?<![^\t\n]")[^"]*(?:""[^"]*)*"(?![^\t\r\n])')
 
 
 def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
@@ -48,6 +50,8 @@ def _whole_rows(file: File) -> Iterator[bytes]:
             has_only_returns = _ends_rows_with_returns(block[:HEADER_BYTES])
         block = block.replace(b"\r", b"\n") if has_only_returns else block
         end = len(block) if following is None else _end_of_last_row(block, left_over.count(b'"'))
+        if not end and b"\t" in block:
+            end = block.rfind(b"\n") + 1  # no cell is that long, so the quotation mark is text
         if end:
             yield left_over + memoryview(block)[:end]
         elif left_over:
@@ -95,10 +99,13 @@ def _sheets(
 
 
 def _parsed(name: str, block: bytes, separator: str, columns: list[str]) -> pl.DataFrame:
+    # Databases and DataShop quote nothing between tabs, so their quotation marks are text.
+    is_unquoted = separator == "\t" and b'"' in QUOTED_BETWEEN_TABS.sub(b"", block)
     try:
         return pl.scan_csv(
             block,
             separator=separator,
+            quote_char=None if is_unquoted else '"',
             has_header=False,
             schema=dict.fromkeys(columns, pl.String),
             missing_columns="insert",
