@@ -17,7 +17,8 @@ from earlybell.readers.opening.formats import OPENERS, sheets_in
 from earlybell.readers.opening.grids import sheet_of
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Parts, Platform
-from earlybell.readers.platforms import moodle, oulad, own, typed
+from earlybell.readers.platforms import caliper, datashop, moodle, openedx, oulad, own, typed, xapi
+from earlybell.readers.platforms.canvas import submissions, web_logs
 from earlybell.readers.recode import recoded
 from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import Sheet, key, unknown_column
@@ -30,8 +31,14 @@ if TYPE_CHECKING:
 Source = Union[str, PathLike[str], pl.DataFrame, pl.LazyFrame, "pandas.DataFrame", Tables]
 
 # The first to recognise a table reads it, so the most particular come first.
-PLATFORMS: list[Platform] = [moodle, oulad, typed, own]
-LAYOUTS: list[records.Layout] = []
+PLATFORMS: list[Platform] = [
+    *(xapi, caliper, openedx, submissions, web_logs, datashop),
+    moodle,
+    oulad,
+    typed,
+    own,
+]
+LAYOUTS = [xapi.LAYOUT, caliper.LAYOUT, openedx.LAYOUT, submissions.LAYOUT, web_logs.LAYOUT]
 
 WHAT_IS_READ = (
     "Earlybell reads Moodle's log and participants downloads in English, OULAD, and its own "

@@ -4,8 +4,9 @@ A log has a record on each line, and is read a block at a time. Anything else is
 documents, held in memory once, of which each record is a view.
 """
 
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import msgspec
@@ -18,9 +19,11 @@ GUARD = b"while(1);"
 ARRAY = re.compile(rb'\s*\[\s*(?:[\[\]{"]|[-\d.]+\s*[,\]]\s*(?:[-\d]|$)|$)')
 PAGE = re.compile(rb'\s*\{\s*"(?:statements|more)"')
 WRAPPER_KEYS = re.compile(rb'"(?:statements?|data|submissions)"\s*:')
+WRAPPER_STARTS = (b"[", b'{"statement', b'{"sensor"')
+OPENING_BRACE = ord("{")
 
 
-class Wrapper(msgspec.Struct):
+class Wrapper(msgspec.Struct, gc=False):
     """An xAPI page or stored statement, a Caliper envelope, or one student's work in Canvas."""
 
     statements: list[Raw] | None = None
@@ -30,8 +33,7 @@ class Wrapper(msgspec.Struct):
 
 
 _values = msgspec.json.Decoder(Raw)
-_array = msgspec.json.Decoder(list[Raw])
-_wrapper = msgspec.json.Decoder(Wrapper)
+_container = msgspec.json.Decoder(list[Raw] | Wrapper)
 
 
 def has_lines(top: bytes) -> bool:
@@ -47,20 +49,22 @@ def has_lines(top: bytes) -> bool:
 def is_json(text: Text) -> bool:
     try:
         _values.decode(text)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeDecodeError):
         return False
     return True
 
 
-def records_in_lines(blocks: Iterable[bytes]) -> Iterator[Text]:
+def records_in_lines(blocks: Iterable[bytes], top: bytes) -> Iterator[Text]:
     """A blank line or a comment gives an empty text, and a broken line itself."""
-    for line in _lines(blocks):
-        if not line.startswith(b"{"):
-            line = _after_prefix(line)
-        if WRAPPER_KEYS.search(line, 0, 400) or line.startswith(b"["):
-            yield from _unwrapped(line)
-        else:
-            yield line
+    may_wrap = bool(WRAPPER_KEYS.search(top))
+    for lines in _lines(blocks):
+        for line in lines:
+            if line[0] != OPENING_BRACE:
+                line = _after_prefix(line)
+            if line and (may_wrap or line.startswith(WRAPPER_STARTS)):
+                yield from _unwrapped(line)
+            else:
+                yield line
 
 
 def records_in_documents(blocks: Iterable[bytes]) -> Iterator[Text]:
@@ -73,13 +77,16 @@ def records_in_documents(blocks: Iterable[bytes]) -> Iterator[Text]:
     return chain.from_iterable(map(_unwrapped, _values.decode_lines(content)))
 
 
-def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+def _lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
     unfinished = b""
-    for block in blocks:
-        *lines, unfinished = (unfinished + block).splitlines(keepends=True) or [b""]
-        yield from lines
+    for block in filter(None, blocks):
+        text = io.BytesIO(block if b"\n" in block else block.replace(b"\r", b"\n"))
+        while lines := text.readlines(2**20):
+            lines[0] = unfinished + lines[0]
+            unfinished = b"" if lines[-1].endswith(b"\n") else lines.pop()
+            yield lines
     if unfinished:
-        yield unfinished
+        yield [unfinished]
 
 
 def _after_prefix(line: bytes) -> bytes:
@@ -90,27 +97,26 @@ def _after_prefix(line: bytes) -> bytes:
     return line if ARRAY.match(line) else line[max(line.find(b"{"), 0) :]
 
 
-def _unwrapped(text: Text) -> list[Text]:
+def _unwrapped(text: Text) -> Sequence[Text]:
     """The records in an array or wrapper; else the text, which is a record or broken."""
     try:
-        if memoryview(text)[0] == ord("["):
-            inner: list[Text] = [*_array.decode(text)]
-            if inner and memoryview(inner[0])[0] not in b"[{":
-                return [text]  # a row of cells
-        else:
-            wrapper = _wrapper.decode(text)
-            lists = wrapper.statements, wrapper.data, wrapper.submissions
-            if len(wrapper.statement) and memoryview(wrapper.statement)[0] == ord("{"):
-                return [wrapper.statement]
-            if lists == (None, None, None):
-                return [text]
-            inner = [*chain.from_iterable(filter(None, lists))]
-    except msgspec.DecodeError:
+        wrapper = _container.decode(text)
+    except (msgspec.DecodeError, UnicodeDecodeError):
         return [text]
-    if not inner:
-        return []
-    # The members of one array are alike, so the first shows whether they hold more.
-    first = _unwrapped(inner[0])
-    if len(first) == 1 and first[0] is inner[0]:
-        return inner
-    return [*first, *chain.from_iterable(map(_unwrapped, inner[1:]))]
+    if isinstance(wrapper, list):
+        return _members(wrapper, text) if wrapper else []
+    for records in wrapper.data, wrapper.statements, wrapper.submissions:
+        if records is not None:
+            return records
+    is_stored = len(wrapper.statement) and memoryview(wrapper.statement)[0] == OPENING_BRACE
+    return [wrapper.statement if is_stored else text]
+
+
+def _members(members: list[Raw], array: Text) -> Sequence[Text]:
+    """The members of one array are alike, so the first shows whether they hold more."""
+    if memoryview(members[0])[0] not in b"[{":
+        return [array]  # a row of cells
+    first = _unwrapped(members[0])
+    if len(first) == 1 and first[0] is members[0]:
+        return members
+    return [*first, *chain.from_iterable(map(_unwrapped, members[1:]))]

@@ -12,22 +12,25 @@ from typing import Any
 
 import msgspec
 import polars as pl
+import polars.selectors as cs
 
 from earlybell.errors import InputError
 from earlybell.readers.opening import framing
+from earlybell.readers.opening.fields import MALFORMED
 from earlybell.readers.opening.files import File
 from earlybell.readers.opening.framing import Text
-from earlybell.readers.opening.grids import MOST_COLUMNS, sheet_of
-from earlybell.readers.sheet import ROW, Sheet, key
+from earlybell.readers.opening.grids import MOST_COLUMNS, column_names, sheet_of
+from earlybell.readers.opening.text import utf8_blocks
+from earlybell.readers.sheet import ROW, UNNAMED, Sheet, key
 from earlybell.tables import FileAccount
 
 SUFFIXES = {".json", ".jsonl", ".ndjson", ".log"}
 DEEPEST = 100
 # What a file holds is decided from its first bytes and records.
 TOP, SAMPLE = 2**18, 500
-BATCH = 20_000
+BATCH = 30_000
 MOODLE_TABLE = re.compile(rb'\s*\[\s*\[\s*(?:\{|\[\s*")')
-BLANK, BROKEN = "blank or a comment", "not whole JSON"
+BLANK, BROKEN, OTHER_KIND = "blank or a comment", "not whole JSON", "not a record of this kind"
 
 Cell = str | int | float | bool | None
 Record = dict[str, Any]
@@ -41,10 +44,16 @@ class Layout:
     fits: Callable[[Record], bool]
     # A pattern that gives such a file away even when it is too broken to parse.
     telltale: bytes
-    # The `msgspec.Struct` that a record is decoded into, and its values for `columns`.
+    # The `msgspec.Struct` that a record is decoded into, and what makes a row of each.
     record: type
-    row: Callable[[Any], tuple[Any, ...]]
-    columns: Mapping[str, pl.DataType]
+    table: Callable[[list[Any]], pl.DataFrame]
+
+    def role_of(self, sheet: Sheet) -> str | None:
+        return self.role if sheet.account.role == self.role else None
+
+    @property
+    def columns(self) -> Mapping[str, pl.DataType]:
+        return self.table([]).drop(cs.starts_with(MALFORMED)).schema
 
 
 class NoTableError(InputError):
@@ -81,11 +90,16 @@ def sheet_in(
 
 def _texts(file: File, layouts: Sequence[Layout]) -> tuple[bytes, Iterator[Text]]:
     """The top of the file, and the text of each record."""
-    blocks = file.blocks()
-    first = next(blocks, b"")
+    blocks = utf8_blocks(file)
+    try:
+        first = next(blocks, b"")
+    except InputError as error:
+        if isinstance(error.__cause__, UnicodeError):
+            raise NoTableError(file, "not text", "Download it again, or leave it out.") from error
+        raise
     top, blocks = first[:TOP], chain([first], blocks)
     if framing.has_lines(top):
-        return top, framing.records_in_lines(blocks)
+        return top, framing.records_in_lines(blocks, top)
     try:
         return top, framing.records_in_documents(blocks)
     except msgspec.DecodeError as error:
@@ -162,10 +176,13 @@ def _batches(
                 records.append(decode(text))
                 numbers.append(number)
             except (msgspec.DecodeError, UnicodeDecodeError):
-                why = "not a record of this kind" if framing.is_json(text) else BROKEN
+                why = OTHER_KIND if framing.is_json(text) else BROKEN
                 account.skip(why if text else BLANK, 1)
         account.rows += len(batch)
         yield numbers, records
+
+
+def _refuse_mostly_unread(account: FileAccount) -> None:
     unread = account.rows - account.used - account.skipped.get(BLANK, 0)
     if unread > account.used:
         raise InputError(
@@ -176,13 +193,14 @@ def _batches(
 
 def _nested(file: File, texts: Iterator[Text], layout: Layout) -> Sheet:
     account = FileAccount(file.name, layout.role)
-    schema = {ROW: pl.UInt32(), **layout.columns}
-    tables = [
-        pl.DataFrame([numbers, *zip(*map(layout.row, records), strict=True)], schema, orient="col")
+    table = pl.concat(
+        layout.table(records).with_columns(pl.Series(ROW, numbers, pl.UInt32))
         for numbers, records in _batches(texts, layout.record, account)
-        if records
-    ]
-    return Sheet(pl.concat(tables), account)
+    )
+    sheet, malformed = Sheet(table, account), cs.starts_with(MALFORMED)
+    sheet.keep(~pl.any_horizontal(False, malformed), OTHER_KIND)
+    _refuse_mostly_unread(account)
+    return Sheet(sheet.table.drop(malformed), account)
 
 
 def _flat(file: File, texts: Iterator[Text]) -> Sheet:
@@ -203,20 +221,13 @@ def _flat(file: File, texts: Iterator[Text]) -> Sheet:
                 for place, name in enumerate(names)
             )
         )
+    _refuse_mostly_unread(account)
     table = pl.concat(tables, how="diagonal")
-    table.columns = _column_names(names)
+    table.columns = column_names(list(names))
     sheet = sheet_of(table, file.name)
     account.skip(BLANK, account.used - sheet.table.height)
     return Sheet(sheet.table, account)
 
 
 def _numbered(cells: list[Cell]) -> Record:
-    return {f"unnamed {place}": cell for place, cell in enumerate(cells, start=1)}
-
-
-def _column_names(keys: Iterable[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for place, written in enumerate(keys, start=1):
-        name = written.strip() or f"unnamed {place}"
-        names[f"{name} ({place})" if name in names or name == ROW else name] = None
-    return list(names)
+    return {f"{UNNAMED}{place}": cell for place, cell in enumerate(cells, start=1)}

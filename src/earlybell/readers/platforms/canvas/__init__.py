@@ -1,0 +1,1 @@
+"""Canvas: a module for each kind of download."""
