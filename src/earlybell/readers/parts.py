@@ -28,6 +28,8 @@ class Part:
     account: FileAccount
     # True where its rows are not the file's rows, as when each cell of a register is an event.
     is_derived: bool = False
+    # True for events whose own ids have shown that no other file repeats them.
+    is_unrepeated: bool = False
 
 
 @dataclass
@@ -98,6 +100,7 @@ def without_overlap(downloads: Sequence[Part], same: list[str]) -> list[pl.DataF
     """Drop the rows that an earlier download holds. Equal rows within one are real, and stay."""
     tables = [download.table for download in downloads]
     clashing = _overlapping(tables) if len(tables) > 1 else []
+    clashing = [file for file in clashing if not downloads[file].is_unrepeated]
     if not clashing:
         return tables
     occurrence = pl.int_range(pl.len()).over(same)
