@@ -14,7 +14,7 @@ from earlybell.errors import InputError
 from earlybell.readers.options import Options
 from earlybell.readers.parts import APART, OTHER_IDS, STAFF, Part, Parts, Roster, Work, stack
 from earlybell.readers.sheet import ROW, Sheet
-from earlybell.readers.times import read_times
+from earlybell.readers.times import EARLIEST, LATEST, read_times
 from earlybell.tables import ENROLMENT, FLAG, ID, NUMBER, OFFSET_SUFFIX, TEXT, TIME, FileAccount
 from earlybell.words import listing
 
@@ -32,6 +32,7 @@ MEANINGS: dict[str, pl.DataType] = {
     **dict.fromkeys(["score", "points", "maximum"], NUMBER),
     "due": TIME,
 }
+ISO = "%Y-%m-%dT%H:%M:%S%.f"
 NO_COURSE = "outside any course"
 
 course, student, time, skipped = map(pl.col, ["course", "student", "time", "skipped"])
@@ -45,45 +46,55 @@ def stacked(
     is_utc: bool = False,
 ) -> pl.DataFrame:
     """All the sheets' rows, with their `times` read and the number of their `file`."""
-    tables = []
-    for number, sheet in enumerate(sheets):
-        # --column and --ignore may have moved any of them.
-        table = sheet.table.select(
-            ROW,
-            *(
-                pl.col(name).cast(dtype, strict=False)
-                if name in sheet.table
-                else pl.lit(None, dtype).alias(name)
-                for name, dtype in columns.items()
-            ),
-        )
-        read = [
-            series
-            for name in times
-            for series in _times(Sheet(table.select(ROW, name), sheet.account), options, is_utc)
-        ]
-        tables.append(table.with_columns(*read, file=number, skipped=pl.lit(None, TEXT)))
+    whole = stack([sheet.table for sheet in sheets])
+    files = pl.Series([sheet.table.height for sheet in sheets]).cum_sum()
+    for sheet in sheets:
         sheet.table = sheet.table.clear()
-    return stack(tables)
-
-
-def _times(sheet: Sheet, options: Options, is_utc: bool) -> list[pl.Series]:
-    (name,) = sheet.columns
-    text = sheet.table[name]
-    # Nearly every stream is in UTC and ISO 8601, which Polars parses many times as fast.
-    in_utc = text.str.strip_suffix("+00:00").str.strip_suffix("Z")
-    times = in_utc.str.to_datetime(
-        "%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False
+    # --column and --ignore may have moved any of the columns.
+    log = whole.select(
+        ROW,
+        *(
+            (pl.col(name) if name in whole else pl.lit(None)).cast(dtype, strict=False).alias(name)
+            for name, dtype in columns.items()
+        ),
+        file=pl.lit(files).search_sorted(pl.int_range(pl.len()), "right"),
+        skipped=pl.lit(None, TEXT),
     )
-    if times.null_count() > text.null_count() or (not is_utc and (in_utc == text).any()):
-        if not is_utc:
-            return read_times(sheet, {name: name}, options, is_log=True)
-        *offset, times = read_times(sheet, {name: name}, replace(options, timezone=None), True)
-        if offset:
-            east = pl.duration(minutes=pl.lit(offset[0]).fill_null(0))
-            times = pl.select(pl.lit(times) - east).to_series()
-    sheet.table = sheet.table.with_columns(times.dt.replace_time_zone("UTC").alias(name))
-    return read_times(sheet, {name: name}, options, is_log=True)
+    for name in times:
+        read = _usual_times(log[name], options)
+        if read is None:
+            read = stack(
+                [
+                    _any_times(Sheet(rows, sheets[file].account), name, options, is_utc)
+                    for (file,), rows in log.select("file", ROW, name).group_by(
+                        "file", maintain_order=True
+                    )
+                ]
+            )
+        log = log.with_columns(read.get_columns())
+    return log
+
+
+def _usual_times(text: pl.Series, options: Options) -> pl.DataFrame | None:
+    """Nearly every stream is in ISO 8601 and UTC, which needs no decisions file by file."""
+    clock = text.str.strip_suffix("+00:00").str.strip_suffix("Z")
+    times = clock.str.to_datetime(ISO, time_unit="us", strict=False, cache=False)
+    is_usual = times.is_between(EARLIEST, LATEST) & (clock != text)
+    if is_usual.sum() < text.count():
+        return None
+    table = times.dt.replace_time_zone("UTC").to_frame()
+    sheet = Sheet(table, FileAccount("", ""))
+    return pl.DataFrame(read_times(sheet, {text.name: text.name}, options))
+
+
+def _any_times(sheet: Sheet, name: str, options: Options, is_utc: bool) -> pl.DataFrame:
+    """`is_utc` is for a platform whose times are in UTC even where they do not say so."""
+    if is_utc:
+        *offset, written = read_times(sheet, {name: name}, replace(options, timezone=None), True)
+        east = pl.duration(minutes=pl.lit(offset[0]).fill_null(0) if offset else 0)
+        in_utc = (pl.lit(written) - east).dt.replace_time_zone("UTC")
+        sheet.table = sheet.table.with_columns(in_utc.alias(name))
+    return pl.DataFrame(read_times(sheet, {name: name}, options, is_log=True))
 
 
 def skipping(log: pl.DataFrame, reasons: Mapping[str, pl.Expr]) -> pl.DataFrame:
@@ -145,6 +156,7 @@ def with_courses_inferred(log: pl.DataFrame) -> pl.DataFrame:
 
 def hand_over(log: pl.DataFrame, sheets: list[Sheet], parts: Parts) -> None:
     accounts = [sheet.account for sheet in sheets]
+    has_ids = "id" in log and not log["id"].filter(log["is_activity"]).has_nulls()
     absent = {name: pl.lit(None, dtype) for name, dtype in MEANINGS.items() if name not in log}
     has_courses = log["course"].null_count() < log.height
     log = (
@@ -181,7 +193,9 @@ def hand_over(log: pl.DataFrame, sheets: list[Sheet], parts: Parts) -> None:
     )
     files = events.partition_by("file", "is_extra", as_dict=True, include_key=False)
     for (file, is_extra), rows in files.items():
-        parts.events.append(Part(placed(rows), accounts[file], is_derived=is_extra))
+        parts.events.append(
+            Part(placed(rows), accounts[file], is_derived=is_extra, is_unrepeated=has_ids)
+        )
     work = _work(used)
     if work.height:
         parts.work.append(Work(placed(work), accounts[0], is_set_to_all=True))
