@@ -83,6 +83,11 @@ def test_the_newer_copy_of_a_submission_counts_whatever_the_order_of_the_files(t
     assert tables.account.files[1].skipped == {"a repeat of a submission": 1}
 
 
+def test_numbers_that_a_script_has_respelled(tmp_path):
+    path = page(tmp_path, submission(12.0, score="5", assignment={"points_possible": "20"}))
+    assert earlybell.read(path).submissions.select("student", "score").rows() == [("12", 25)]
+
+
 def test_pages_from_a_browser_and_pages_grouped_by_student(tmp_path):
     ada = submission(1, submitted_at=utc(4), user={"name": "Ada Byron"})
     test = submission(3, user={"name": "Test Student"})

@@ -62,6 +62,12 @@ def test_the_class_and_the_action_can_be_chosen(tmp_path):
     assert events.select("course", "action").rows() == [("7B", "x")]
 
 
+def test_one_quotation_mark_does_not_swallow_a_long_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("earlybell.readers.opening.files.BLOCK", 1000)
+    rows = [row(1), *[row(2).replace('"', "")] * 100]
+    assert earlybell.read(saved(tmp_path, *rows)).events.height == 101
+
+
 def test_a_summary_by_step_is_refused_with_the_remedy(tmp_path):
     header = "Anon Student Id|Problem Name|Step Name|First Attempt"
     with pytest.raises(InputError, match="By Transaction"):

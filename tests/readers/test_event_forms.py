@@ -127,9 +127,9 @@ def damaged(content, chance):
 
 
 @pytest.mark.parametrize("label", simulated.WRITERS)
-def test_damaged_files_are_read_or_refused_in_words(tmp_path, label, seeds=range(25)):
+def test_damaged_files_are_read_or_refused_in_words(tmp_path, label):
     write, _ = simulated.WRITERS[label]
-    for seed in seeds:
+    for seed in range(25):
         chance = random.Random(seed)
         (path,) = write(tmp_path, chance.choice([1, 3, 40]))
         path.write_bytes(damaged(path.read_bytes(), chance))

@@ -30,6 +30,7 @@ def accounts(tables):
         json.dumps(ROWS),
         json.dumps(ROWS, indent=2).replace("\n", "\r\n"),
         json.dumps([ROWS]),
+        "// saved on Monday\n" + json.dumps(ROWS, indent=2),
         json.dumps({"data": ROWS}),
         f"[{ONE}][{TWO}]",
         f"[\n{ONE},\n{TWO}\n]",
@@ -99,6 +100,12 @@ def test_other_json_is_listed_in_a_folder_and_refused_when_named(tmp_path, text,
     assert tables.students.height == 2
     with pytest.raises(InputError, match=f"other.json is .*{reason}"):
         earlybell.read(other)
+
+
+def test_bytes_that_are_no_text_are_passed_over_in_a_folder(tmp_path):
+    write(tmp_path, "events.json", json.dumps(ROWS))
+    (tmp_path / "program.log").write_bytes(bytes(range(256)) * 40)
+    assert accounts(earlybell.read(tmp_path))["program.log"].role in ("not text", "not JSON")
 
 
 def test_a_moodle_download_that_was_cut_short_is_refused_even_in_a_folder(tmp_path):

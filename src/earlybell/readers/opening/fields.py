@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import polars as pl
+import polars.selectors as cs
 
 from earlybell.tables import TEXT
 
@@ -19,9 +20,7 @@ MALFORMED = "__malformed__"
 
 
 def texts(**values: list[Any]) -> pl.DataFrame:
-    """An id that is written as a number becomes text, and empty text is no value."""
-    columns = (pl.Series(name, each, TEXT, strict=False) for name, each in values.items())
-    return pl.DataFrame(columns).with_columns(pl.when(pl.all() != "").then(pl.all()).name.keep())
+    return _tidy(pl.Series(name, each, TEXT, strict=False) for name, each in values.items())
 
 
 def text_columns(*names: str) -> dict[str, pl.DataType]:
@@ -30,7 +29,7 @@ def text_columns(*names: str) -> dict[str, pl.DataType]:
 
 def table(rows: Iterable[tuple[Any, ...]], columns: Columns) -> pl.DataFrame:
     values = list(zip(*rows, strict=True)) or [()] * len(columns)
-    return pl.DataFrame(
+    return _tidy(
         pl.Series(name, each, dtype, strict=False)
         for (name, dtype), each in zip(columns.items(), values, strict=True)
     )
@@ -46,7 +45,7 @@ def spread(
     each distinct text is decoded once."""
     distinct: dict[bytes, int] = defaultdict(count().__next__)
     places = pl.Series([*map(distinct.__getitem__, map(bytes, parts))], dtype=pl.UInt32)
-    decode = msgspec.json.Decoder(shape).decode
+    decode = msgspec.json.Decoder(shape, strict=False).decode
     rows = []
     for text in distinct:
         try:
@@ -58,3 +57,12 @@ def spread(
 
 def beside(*tables: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([column for each in tables for column in each])
+
+
+def _tidy(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """Empty text is no value, and nor is a number that is not finite."""
+    text, number = cs.string(), cs.float()
+    return pl.DataFrame(columns).with_columns(
+        pl.when(text != "").then(text).name.keep(),
+        pl.when(number.is_finite()).then(number).name.keep(),
+    )

@@ -20,6 +20,7 @@ ARRAY = re.compile(rb'\s*\[\s*(?:[\[\]{"]|[-\d.]+\s*[,\]]\s*(?:[-\d]|$)|$)')
 PAGE = re.compile(rb'\s*\{\s*"(?:statements|more)"')
 WRAPPER_KEYS = re.compile(rb'"(?:statements?|data|submissions)"\s*:')
 WRAPPER_STARTS = (b"[", b'{"statement', b'{"sensor"')
+COMMENTS = re.compile(rb"(?:\s*(?:#|//)[^\r\n]*)*+")
 OPENING_BRACE = ord("{")
 
 
@@ -38,6 +39,7 @@ _container = msgspec.json.Decoder(list[Raw] | Wrapper)
 
 def has_lines(top: bytes) -> bool:
     """Whether a file that begins so has a record on each line."""
+    top = top[_after_comments(top) :]
     if ARRAY.match(top) or PAGE.match(top) or top.startswith(GUARD):
         return False
     if not top.lstrip().startswith(b"{"):
@@ -72,6 +74,7 @@ def records_in_documents(blocks: Iterable[bytes]) -> Iterator[Text]:
     content = bytearray()
     for block in blocks:
         content += block
+    del content[: _after_comments(content)]
     if content.startswith(GUARD):
         content = content.replace(GUARD, b"")
     return chain.from_iterable(map(_unwrapped, _values.decode_lines(content)))
@@ -87,6 +90,11 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
             yield lines
     if unfinished:
         yield [unfinished]
+
+
+def _after_comments(text: bytes | bytearray) -> int:
+    comments = COMMENTS.match(text)
+    return comments.end() if comments else 0
 
 
 def _after_prefix(line: bytes) -> bytes:

@@ -149,7 +149,7 @@ def _is_table(top: bytes, sample: list[Any], headers: Set[str], mapped: Iterable
 def _unknown(file: File, sample: list[Any], is_empty: bool) -> NoTableError:
     if is_empty:
         return NoTableError(file, "empty of records", "Download it again, or leave it out.")
-    if not sample:
+    if not any(map(_is_nest, sample)):
         return NoTableError(file, "not JSON", "Download it again, or leave it out.")
     keys = sample[0].keys() if isinstance(sample[0], dict) else set()
     if keys & {"errorcode", "errors", "error"}:
@@ -168,7 +168,8 @@ def _batches(
     texts: Iterator[Text], shape: Any, account: FileAccount
 ) -> Iterator[tuple[list[int], list[Any]]]:
     """The records that have the shape, with their numbers. The rest are counted."""
-    decode = msgspec.json.Decoder(shape).decode
+    # Not strict, so that a number may be written as text, or an id as 12.0.
+    decode = msgspec.json.Decoder(shape, strict=False).decode
     while batch := list(islice(texts, BATCH)):
         numbers, records = [], []
         for number, text in enumerate(batch, start=account.rows + 1):
