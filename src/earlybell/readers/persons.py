@@ -43,7 +43,9 @@ def person_details(sheet: Sheet) -> list[pl.Series]:
     details = []
     if names := name_columns(sheet):
         name = pl.concat_str(pl.col(names).cast(TEXT), separator=" ", ignore_nulls=True)
-        details.append(sheet.table.select(name=name.replace("", None)).to_series())
+        details.append(
+            sheet.table.select(name=name.replace("", None).str.normalize("NFC")).to_series()
+        )
     if email := sheet.find(*EMAIL):
         details.append(sheet.table[email].cast(TEXT).alias("email"))
     if others := list(filter(None, (sheet.find(*ID_NUMBER), sheet.find(*USERNAME)))):

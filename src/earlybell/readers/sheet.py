@@ -1,6 +1,7 @@
 """One table as a file holds it, before it is given a meaning."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ UNNAMED = "unnamed "
 @lru_cache(maxsize=20_000)
 def key(header: str) -> str:
     """A column's name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", header).casefold()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header)).casefold()
 
 
 def match(name: str, columns: Iterable[str]) -> str | None:

@@ -1,6 +1,7 @@
 """The gradebook export and a quiz's grades report."""
 
 import re
+import unicodedata
 from collections import Counter
 from pathlib import PurePath
 
@@ -37,14 +38,25 @@ COMPLETED = ["Completed", "Finalizado", "Completo", "Beendet", "Terminé", "Comp
 
 
 def is_gradebook(sheet: Sheet) -> bool:
-    displays = (found["display"] for found in map(GRADE_COLUMN.fullmatch, sheet.columns) if found)
+    displays = (found["display"] for found in map(_grade_item, sheet.columns) if found)
     # A teacher's own "Essay (percentage)" has no kind of activity before it.
     is_real = any(re.fullmatch(DISPLAYS[1], display, re.IGNORECASE) for display in displays)
-    has_kinds = any(found and found["kind"] for found in map(GRADE_COLUMN.fullmatch, sheet.columns))
+    has_kinds = any(found and found["kind"] for found in map(_grade_item, sheet.columns))
     return (is_real or has_kinds) and bool(persons.person_details(sheet) or sheet.has("student"))
 
 
+def _grade_item(header: str) -> re.Match[str] | None:
+    plain = unicodedata.normalize("NFC", header).replace("\uff08", "(").replace("\uff09", ")")
+    return GRADE_COLUMN.fullmatch(re.sub(REPEATED, "", plain))
+
+
+def is_more_than_a_note(sheet: Sheet) -> pl.Expr:
+    """Moodle fills several cells for every student."""
+    return pl.sum_horizontal(pl.col(sheet.columns).is_not_null()) > int(len(sheet.columns) > 3)
+
+
 def read_gradebook(sheet: Sheet, options: Options, parts: Parts) -> None:
+    sheet.keep(is_more_than_a_note(sheet), "a note")
     sheet.table = sheet.table.drop(cs.matches(FEEDBACK))
     people = persons.person_details(sheet)
     if student := sheet.find("student"):
@@ -62,7 +74,7 @@ def _tasks(headers: list[str]) -> list[TaskColumn]:
     items: dict[tuple[str, str, int], dict[int, str]] = {}
     seen: Counter[tuple[str, str, int]] = Counter()
     for header in headers:
-        found = GRADE_COLUMN.fullmatch(re.sub(REPEATED, "", header))
+        found = _grade_item(header)
         if not found or (not found["kind"] and TOTAL.search(found["name"])):
             continue
         display = next(

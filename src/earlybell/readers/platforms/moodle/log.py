@@ -80,6 +80,8 @@ def _digest(
         name: pl.col(found[name]).cast(pl.String) if name in found else pl.lit(None, pl.String)
         for name in [*LABELS, "description"]
     }
+    if block.head(100).select(text["description"].str.contains("id [\u2018’]").any()).item():
+        text["description"] = text["description"].str.replace_all("[\u2018’]", "'")
     actor = description.str.extract(r"^(?:the )?user (?:with (?:the )?id )?['\"]?(-?\d+)")
     rows = (
         block.lazy()

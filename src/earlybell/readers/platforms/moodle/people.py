@@ -45,7 +45,7 @@ def people_in(log: pl.DataFrame, its_deeds: pl.DataFrame) -> pl.DataFrame:
         "withdrawn",
         "suspended",
         "reinstated",
-        name=pl.coalesce("name", "enrolled_name").cast(pl.String),
+        name=pl.coalesce("name", "enrolled_name").cast(pl.String).str.normalize("NFC"),
         # Someone who acted earlier was being enrolled a second time, by another method.
         enrolled=pl.when((pl.col("enrolled") <= pl.col("first_action")).fill_null(True)).then(
             "enrolled"

@@ -11,6 +11,7 @@ from earlybell.readers import persons, values
 from earlybell.readers.options import Options
 from earlybell.readers.parts import PERSON, Part, Parts, Roster, Work, person_keys
 from earlybell.readers.platforms.moodle.activity import with_signature
+from earlybell.readers.platforms.moodle.grades import is_more_than_a_note
 from earlybell.readers.sheet import Sheet
 from earlybell.readers.times import read_times
 from earlybell.tables import ID, OFFSET_SUFFIX, TEXT
@@ -67,6 +68,7 @@ def is_worksheet(sheet: Sheet) -> bool:
 
 
 def read_worksheet(sheet: Sheet, options: Options, parts: Parts) -> None:
+    sheet.keep(is_more_than_a_note(sheet), "a note")
     if not (details := persons.person_details(sheet)):
         raise InputError(
             f"{sheet.name} names nobody, as in anonymous marking. Reveal the students' identities "
