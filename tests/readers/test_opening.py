@@ -107,3 +107,10 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "LARGEST_FILE", 2**20)
     with pytest.raises(InputError, match="more than the limit of 1 MB"):
         earlybell.read(tmp_path / "a.csv.gz")
+
+
+def test_ids_in_scientific_notation_are_read_unless_digits_were_lost(tmp_path):
+    path = write(tmp_path, "a.csv", "student\n1.25E+02\n7E3\n")
+    assert earlybell.read(path).students["student"].to_list() == ["125", "7E3"]
+    with pytest.raises(InputError, match="a spreadsheet has rounded"):
+        earlybell.read(write(tmp_path, "a.csv", "student\n2.02601E+11\n"))

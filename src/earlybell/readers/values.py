@@ -10,6 +10,9 @@ from earlybell.readers.sheet import Sheet
 BLANKS = ["-", "--", "–", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"]
 YES = ["true", "t", "yes", "y", "1", "1.0", "x", "✓", "wahr", "verdadero", "vrai"]
 NO = ["false", "f", "no", "n", "0", "0.0", "falsch", "falso", "faux"]
+SCIENTIFIC = r"^\d(?:[.,]\d+)?[eE]\+\d+$"
+# How a spreadsheet saves a number of twelve digits or more.
+ROUNDED = r"^\d(?:[.,]\d{1,5})?[eE]\+(?:1[1-9]|[2-9]\d)$"
 
 
 def per_distinct(values: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -32,6 +35,9 @@ def as_ids(values: pl.Series) -> pl.Series:
 
     def convert(distinct: pl.Series) -> pl.Series:
         text = distinct.cast(pl.String).str.replace_all(r"\s+", " ")
+        if text.str.contains(SCIENTIFIC).any():
+            whole = as_numbers(text).round().cast(pl.Int64, strict=False).cast(pl.String)
+            text = whole.zip_with(text.str.contains(SCIENTIFIC) & whole.is_not_null(), text)
         if not text.str.contains(r"^\d+[.,]\d*[1-9]").any():
             text = text.str.replace(r"^(\d+)[.,]0+$", "$1")
         return text.cast(pl.Categorical)
@@ -77,7 +83,14 @@ def ids(sheet: Sheet, column: str, required: bool = False) -> pl.Series:
         sheet.refuse_any(
             values.is_null(), column, "is not allowed there. Fill it in, or delete the row."
         )
-    return as_ids(values)
+    ids = as_ids(values)
+    if values.dtype == pl.String and values.head(10_000).str.contains(SCIENTIFIC).any():
+        sheet.refuse_any(
+            values.str.contains(ROUNDED),
+            column,
+            "is an id that a spreadsheet has rounded. Use the file as it was downloaded.",
+        )
+    return ids
 
 
 def numbers(sheet: Sheet, column: str) -> pl.Series:

@@ -12,6 +12,7 @@ from earlybell.readers.parts import Part, stack
 from earlybell.readers.sheet import ROW, Sheet
 from earlybell.readers.times import read_times
 from earlybell.tables import ID, NUMBER, TEXT, TIME, FileAccount
+from earlybell.words import listing
 
 # The first whose columns a sheet has is the table that it is.
 KEY_COLUMNS = {
@@ -39,6 +40,7 @@ COLUMNS: dict[str, pl.DataType] = {
     **dict.fromkeys(["duedate", "extensionduedate", "timemodified", "timecreated"], TIME),
     **dict.fromkeys(["timestart", "timeend"], TIME),
 }
+STATUSES = ["new", "draft", "submitted", "reopened"]
 ROLE = "Moodle table {}"
 
 
@@ -98,6 +100,11 @@ def deadline(sheet: Sheet, column: str, options: Options, name: str = "due") -> 
 
 
 def _typed(sheet: Sheet, options: Options) -> pl.DataFrame:
+    if table_of(sheet) == "assign_submission":
+        status = sheet.need("status")
+        is_known = sheet.table[status].cast(TEXT).str.to_lowercase().is_in(STATUSES)
+        cause = f"is not one of {listing(STATUSES)}. Dump the table again."
+        sheet.refuse_any(~is_known.fill_null(False), status, cause)
     columns = []
     for name, kind in COLUMNS.items():
         if not (column := sheet.find(name)):
