@@ -205,7 +205,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         log,
         {
             "a description, not an event": action.is_null() & (pl.col("type") != "Membership"),
-            "a repeat of an event": streams.is_repeat("id"),
+            "a repeat of an event": streams.is_repeat(log["id"]),
             "with no time": action.is_not_null() & pl.col("time").is_null(),
             "marking with no mark for a whole task": is_marking & ~is_whole_mark,
             "not done by a person": (~is_marking & ~is_person) | (action == "TimedOut"),

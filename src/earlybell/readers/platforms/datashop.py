@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from zoneinfo import available_timezones
 
 import polars as pl
 
@@ -10,8 +9,8 @@ from earlybell.errors import InputError
 from earlybell.readers import values
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Part, Parts
-from earlybell.readers.sheet import Sheet, key
-from earlybell.readers.times import read_times
+from earlybell.readers.sheet import ROW, Sheet, key
+from earlybell.readers.times import EARLIEST, LATEST, read_times
 from earlybell.readers.zones import utc_offset
 from earlybell.tables import ID, NUMBER, OFFSET_SUFFIX, TEXT, Account
 
@@ -86,58 +85,77 @@ def _events(sheet: Sheet, options: Options, account: Account) -> pl.DataFrame:
         found = sheet.find(header)
         text = sheet.table[found] if found else pl.repeat(None, sheet.table.height, eager=True)
         columns.append(text.cast(TEXT).alias(name))
-    for name, header in NUMBERS.items():
-        numbers = pl.repeat(None, sheet.table.height, dtype=NUMBER, eager=True)
-        if found := sheet.find(header):
-            # A full stop is a duration that is not known.
-            sheet.table = sheet.table.with_columns(pl.col(found).cast(TEXT).replace(".", None))
-            numbers = values.numbers(sheet, found)
-        columns.append(numbers.alias(name))
+    columns += [_numbers(sheet, header).alias(name) for name, header in NUMBERS.items()]
     further = _further(sheet, [*TEXTS.values(), *NUMBERS.values(), *(c.name for c in columns)])
     events = pl.DataFrame([*columns, *further])
     levels = [column.name for column in further if key(column.name).startswith("level")]
     view = pl.col("problem_view").cast(pl.Int64, strict=False).cast(TEXT)
     place = pl.col("student", *levels, "item"), pl.coalesce(view, "session")
+    capitals = [
+        pl.col(name).str.to_uppercase()
+        for name in ("outcome", "response_type")
+        if events[name].unique().str.contains("[a-z]").any()
+    ]
     chosen = ["interface_action"] * ("action" in options.column)
-    return events.with_columns(pl.col("outcome", "response_type").str.to_uppercase()).with_columns(
+    return events.with_columns(*capitals).with_columns(
         action=pl.coalesce(*chosen, "outcome", "response_type", "interface_action").cast(ID),
         count=pl.lit(1, pl.Int64),
         sequence=pl.concat_str(place, separator=" / ", ignore_nulls=True),
     )
 
 
+def _numbers(sheet: Sheet, header: str) -> pl.Series:
+    if not (column := sheet.find(header)):
+        return pl.repeat(None, sheet.table.height, dtype=NUMBER, eager=True)
+    text = sheet.table[column].cast(TEXT)
+    plain = text.cast(NUMBER, strict=False)
+    # A full stop is a duration that is not known.
+    if (plain.is_finite().fill_null(False) | (text == ".")).all():
+        return plain
+    known = sheet.table.select(ROW, text.replace(".", None))
+    return values.numbers(Sheet(known, sheet.account), column)
+
+
 def _times(sheet: Sheet, options: Options, account: Account) -> list[pl.Series]:
     """Times are local to the zone that is named beside them."""
     column = sheet.need("Time")
-    times = read_times(sheet, {"time": column}, options, is_log=True)
+    as_exported = (
+        sheet.table[column]
+        .cast(TEXT)
+        .str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False)
+    )
+    if as_exported.is_between(EARLIEST, LATEST).sum() == len(as_exported):
+        times = [as_exported.alias("time")]
+    else:
+        times = read_times(sheet, {"time": column}, options, is_log=True)
     sheet.refuse_any(times[-1].is_null(), column, "is no time. Export the transactions again.")
     zone_column = sheet.find("Time Zone")
     if len(times) > 1 or not zone_column:
         return times
     table = pl.DataFrame({"time": times[-1], "zone": sheet.table[zone_column].cast(TEXT)})
-    written = table["zone"].drop_nulls().unique().sort()
-    known = {zone.lower(): zone for zone in available_timezones()} if len(written) else {}
-    local, offset = [], []
-    for zone in written:
+    # Offsets are slow to look up, and change only on the quarter hour.
+    table = table.with_columns(quarter=pl.col("time").dt.truncate("15m"))
+    quarters = table.select("zone", "quarter").drop_nulls().unique().sort("zone")
+    offsets = []
+    for (zone,), rows in quarters.group_by("zone", maintain_order=True):
         try:
-            zoned = pl.col("time").dt.replace_time_zone(
-                known[zone.lower()], ambiguous="earliest", non_existent="null"
+            zoned = pl.col("quarter").dt.replace_time_zone(
+                zone, ambiguous="earliest", non_existent="null"
             )
-            zoned = zoned.dt.convert_time_zone(options.timezone) if options.timezone else zoned
-            table.head(1).select(zoned)
-        except (KeyError, pl.exceptions.ComputeError):
+            wanted = zoned.dt.convert_time_zone(options.timezone or zone)
+            offsets.append(rows.with_columns(written=utc_offset(zoned), wanted=utc_offset(wanted)))
+        except pl.exceptions.ComputeError:
             account.notes.append(
                 f'{sheet.name} names the time zone "{zone[:40]}", which is not known, so those '
                 "times are taken as written."
             )
-            continue
-        local.append(pl.when(pl.col("zone") == zone).then(zoned.dt.replace_time_zone(None)))
-        offset.append(pl.when(pl.col("zone") == zone).then(utc_offset(zoned)))
-    if not local:
+    if not offsets:
         return times
+    table = table.join(pl.concat(offsets), ["zone", "quarter"], "left", maintain_order="left")
+    moved = (pl.col("wanted") - pl.col("written")).fill_null(0)
     return table.select(
-        pl.coalesce(*local, "time").alias("time"),
-        pl.coalesce(offset).cast(pl.Int16).alias("time" + OFFSET_SUFFIX),
+        pl.col("time") + pl.duration(minutes=moved),
+        pl.col("wanted").cast(pl.Int16).alias("time" + OFFSET_SUFFIX),
     ).get_columns()
 
 
@@ -154,8 +172,10 @@ def _further(sheet: Sheet, taken: list[str]) -> list[pl.Series]:
         is_noise = key(header).startswith(("kccategory", "conditiontype"))
         if key(header) in used or is_noise or (TYPED.search(header) and not is_label):
             continue
-        joined = pl.concat_str(columns, separator="~~", ignore_nulls=True).replace("", None)
-        text = sheet.table.select(joined if columns[1:] else pl.col(header).cast(TEXT)).to_series()
+        text = sheet.table[columns[0]].cast(TEXT)
+        if columns[1:]:
+            joined = pl.concat_str(columns, separator="~~", ignore_nulls=True).replace("", None)
+            text = sheet.table[columns].select(joined).to_series()
         is_code = is_label or (text.str.len_bytes() <= LONGEST_CODE).all()
         if is_code and text.null_count() < len(text):
             further.append(text)

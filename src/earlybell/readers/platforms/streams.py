@@ -59,7 +59,7 @@ def stacked(
         ),
         file=pl.lit(files).search_sorted(pl.int_range(pl.len()), "right"),
         skipped=pl.lit(None, TEXT),
-    )
+    ).rechunk()
     for name in times:
         read = _usual_times(log[name], options)
         if read is None:
@@ -103,8 +103,11 @@ def skipping(log: pl.DataFrame, reasons: Mapping[str, pl.Expr]) -> pl.DataFrame:
     return log.with_columns(skipped=pl.coalesce(skipped, *whys))
 
 
-def is_repeat(column: str) -> pl.Expr:
-    return pl.col(column).is_not_null() & ~pl.col(column).is_first_distinct()
+def is_repeat(ids: pl.Series) -> pl.Expr:
+    # Most downloads repeat nothing, which the ids' hashes show sooner than the ids.
+    if ids.drop_nulls().hash().n_unique() == ids.count():
+        return pl.lit(False)
+    return pl.lit(ids.is_not_null() & ~ids.is_first_distinct())
 
 
 def described(log: pl.DataFrame, key: str, *details: str) -> pl.DataFrame:

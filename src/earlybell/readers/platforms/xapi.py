@@ -228,10 +228,11 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
             "says when they happened. Export them from the record store, which adds the time."
         )
     voids = pl.col("verb") == VOIDED
+    log = log.with_columns(pl.col("id").str.to_lowercase())
     log = streams.skipping(
-        log.with_columns(pl.col("id").str.to_lowercase()),
+        log,
         {
-            "a repeat of a statement": streams.is_repeat("id"),
+            "a repeat of a statement": streams.is_repeat(log["id"]),
             "voiding another statement": voids,
             "voided": pl.col("id").is_in(pl.col("item").filter(voids).str.to_lowercase().implode()),
             "with no time": time.is_null(),

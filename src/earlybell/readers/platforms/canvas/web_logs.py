@@ -103,8 +103,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         log,
         {
             "deleted, or with no time": pl.col("time").is_null(),
-            "a repeat of a request": pl.col("id").is_not_null()
-            & ~pl.when(pl.col("time").is_not_null()).then("id").is_first_distinct(),
+            "a repeat of a request": streams.is_repeat(log["id"].set(log["time"].is_null(), None)),
             "by nobody who was signed in": student.is_null(),
             streams.NO_COURSE: pl.col("course").is_null(),
             "by someone acting as another user": is_disguised,
