@@ -22,7 +22,7 @@ from helpers import csv_text, frame, write
         ("cp1250", "Jiří Dvořák,Tomáš Černý"),
         ("cp1251", "Иван Петров,Анна Смирнова"),
         ("cp1253", "Γιώργος Παπαδόπουλος,Μαρία"),
-        ("cp1254", "Ayşe Güneş,Çağla Doğan,İbrahim Şahin"),
+        ("cp1254", "Ayşe Y\u0131lmaz,Çağr\u0131 Doğan,İbrahim Şahin"),
         ("cp1256", "محمد علي,فاطمة حسن"),
         ("cp932", "山田 太郎,佐藤 花子"),
         ("cp949", "김민수,이서연,박지훈"),
