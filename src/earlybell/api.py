@@ -114,9 +114,8 @@ def weekly_features(
     *inputs: Inputs, week: int | None = None, **options: Unpack[ReadOptions]
 ) -> pl.DataFrame:
     """A row for each student enrolled at the end of the week, with every feature known by then."""
-    tables = read(*inputs, **options)
-    courses, _ = moments(tables, week)
-    features = features_of(as_of(replace(tables, courses=courses), pl.col("moment")))
+    tables, _ = moments(read(*inputs, **options), week)
+    features = features_of(as_of(tables, pl.col("moment")))
     kinds = features.kinds["action"].unique().sort().to_list()
     return features.students.hstack(features.of_kinds(kinds)).drop("row")
 

@@ -103,6 +103,8 @@ class RiskModel(Struct, frozen=True, tag="risk", tag_field="kind"):
     # The last week in which it met each kind of evidence.
     seen: dict[str, float] = {}
     card: Card | None = None
+    # Learned from the same courses without their gradebook, for a class with no marks.
+    without_marks: "RiskModel | None" = None
 
 
 def encode(model: RiskModel) -> bytes:

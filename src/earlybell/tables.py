@@ -60,6 +60,10 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
 OFFSET_SUFFIX = "__utc_offset__"
 # Joined to tables that hold users' own columns, so it has a name that none will have.
 CUTOFF = "__cutoff__"
+# A register's sessions are rows of submissions, told from tasks by their names. One with no date
+# has its number in the register. Those attended on a known day are also events of this action.
+SESSION = r"^Register(?: (\d+))?: "
+ATTENDED = "attendance"
 
 
 @dataclass
@@ -143,8 +147,19 @@ def conform(table: pl.DataFrame, kind: str) -> pl.DataFrame:
     )
 
 
+def session_name(label: str, number: int | None = None) -> str:
+    return f"Register {number}: {label}" if number else f"Register: {label}"
+
+
+def is_session() -> pl.Expr:
+    return pl.col("task").cast(TEXT).str.contains(SESSION)
+
+
 def data_ends(tables: Tables) -> pl.DataFrame:
-    """Each course with `data_end`: the last thing that happened in it, which a deadline is not."""
+    """Each course with `data_end`: the last thing that happened in it, which a deadline is not.
+
+    Only where nothing else has a date is it the last deadline that half the class has met.
+    """
     if "data_end" in tables.courses:
         return tables.courses
     last_event = tables.events.lazy().group_by("course").agg(pl.col("time").max())
@@ -154,7 +169,14 @@ def data_ends(tables: Tables) -> pl.DataFrame:
         .agg(time=pl.max_horizontal("submitted", "first_submitted", "graded").max())
     )
     ends = pl.concat([last_event, last_work]).group_by("course").agg(data_end=pl.max("time"))
-    return tables.courses.join(ends.collect(), on="course", how="left", maintain_order="left")
+    is_met = pl.col("is_done").fill_null(False).mean().over("course", "task") >= 0.5
+    met = tables.submissions.lazy().filter(is_met).group_by("course").agg(met=pl.max("due"))
+    return (
+        tables.courses.join(ends.collect(), on="course", how="left", maintain_order="left")
+        .join(met.collect(), on="course", how="left", maintain_order="left")
+        .with_columns(pl.col("data_end").fill_null(pl.col("met")))
+        .drop("met")
+    )
 
 
 def end_of_week(week: int) -> pl.Expr:
@@ -162,12 +184,13 @@ def end_of_week(week: int) -> pl.Expr:
     return pl.col("start") + WEEK * week
 
 
-def as_of(tables: Tables, moment: datetime | pl.Expr) -> Tables:
+def as_of(tables: Tables, moment: datetime | pl.Expr, with_undated: bool = True) -> Tables:
     """Cut all four tables to what was known strictly before a moment.
 
     The moment is one time for all, or an expression over the courses table such as
     `end_of_week(3)`. Students who were not yet enrolled, had withdrawn or were suspended are
     dropped with their rows, and nobody's outcome is known. `courses` gains the column `cutoff`.
+    Results with no date are known once the data have ended, and never without `with_undated`.
     """
     cutoff = pl.lit(moment) if isinstance(moment, datetime) else moment
     courses = tables.courses.with_columns(cutoff=cutoff.cast(TIME)).drop_nulls("cutoff")
@@ -181,7 +204,7 @@ def as_of(tables: Tables, moment: datetime | pl.Expr) -> Tables:
         .join(present, on=ENROLMENT)
         .filter(_known("time"))
     )
-    work = _work_known(tables, present)
+    work = _work_known(tables, present, with_undated)
     events_then, work_then = pl.collect_all([events.drop(CUTOFF), work.drop(CUTOFF)])
     return replace(
         tables,
@@ -236,7 +259,7 @@ def _students_present(tables: Tables, courses: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _work_known(tables: Tables, present: pl.LazyFrame) -> pl.LazyFrame:
+def _work_known(tables: Tables, present: pl.LazyFrame, with_undated: bool) -> pl.LazyFrame:
     work = (
         tables.submissions.lazy()
         .select(*SCHEMAS["submissions"])
@@ -244,16 +267,32 @@ def _work_known(tables: Tables, present: pl.LazyFrame) -> pl.LazyFrame:
         .join(data_ends(tables).lazy().select("course", "data_end"), on="course")
     )
     handed_in = pl.coalesce("first_submitted", "submitted")
-    score_time = pl.coalesce("graded", pl.max_horizontal("due", "submitted", handed_in), "data_end")
+    is_done, is_late = pl.col("is_done"), pl.col("is_late")
+    has_ended = _known("data_end") & with_undated
+    # Late work came in at some time after its deadline, which then says nothing of when.
+    is_late_undated = is_late.fill_null(False) & handed_in.is_null()
+    dated = pl.when(~is_late_undated).then(pl.max_horizontal("due", "submitted", handed_in))
+    result_time = pl.coalesce("graded", dated)
+    # What a gradebook holds was so by the end of the data, whatever the deadline.
+    is_known_by_end = result_time.is_null() | is_done.is_not_null()
+    has_result = (result_time < pl.col(CUTOFF)).fill_null(False) | (has_ended & is_known_by_end)
+    has_come = is_late.is_not_null() & _known("submitted")
+    is_overdue = (
+        _known("due") & (is_late | ~is_done) & ~(handed_in < pl.col(CUTOFF)).fill_null(False)
+    )
     work = work.with_columns(
         *map(_if_known, ["first_submitted", "graded", "retracted", "resubmitted"]),
         submitted=pl.coalesce(_if_known("submitted"), _standing_hand_in()),
-        score=pl.when(score_time < pl.col(CUTOFF)).then("score"),
+        score=pl.when(has_result).then("score"),
+        is_done=pl.when(has_result | has_come).then(is_done).when(is_overdue).then(False),
+        is_late=pl.when(has_result | has_come).then(is_late),
     )
     # A row with nothing due or done would only tell of a task that lies in the future, and a
     # deadline after the last day of the data has not been seen to pass.
-    begun = handed_in.is_not_null() | pl.col("score").is_not_null()
-    in_play = pl.col("due").is_null() & begun.any().over("course", "task")
+    begun = handed_in.is_not_null() | pl.col("score").is_not_null() | is_done.is_not_null()
+    in_play = (pl.col("due").is_null() & begun.any().over("course", "task")) | (
+        (is_done & handed_in.is_null()).any().over("course", "task")
+    )
     last_midnight = pl.col("data_end").dt.truncate("1d") + timedelta(days=1)
     has_passed = pl.col("due") <= pl.min_horizontal(CUTOFF, last_midnight)
     return work.filter(begun | in_play | has_passed).select(*SCHEMAS["submissions"], CUTOFF)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import defaultdict
 from itertools import groupby
 from pathlib import Path
 
@@ -13,12 +14,13 @@ from rich.text import Text
 from earlybell.analyses.risk.change import IMPROVED, NEW
 from earlybell.analyses.risk.weekly_list import CourseList
 from earlybell.report import check_report
+from earlybell.report.blind_spots import basis, not_seen
 from earlybell.report.pages import decimal, percent
 from earlybell.report.results import CheckResult, ConvertResult, TrainResult
-from earlybell.tables import Account, Apart
+from earlybell.tables import Account, Apart, FileAccount
 from earlybell.words import counted, listing
 
-MOST_CONTACTS, MOST_COURSES, MOST_FILES, MOST_NOTES = 15, 10, 8, 6
+MOST_CONTACTS, MOST_COURSES, MOST_FILES_OF_A_KIND, MOST_NOTES = 15, 10, 12, 30
 WEEKS_SHOWN = [1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 30, 40]
 
 
@@ -40,7 +42,7 @@ def show_error(message: str) -> None:
 def show_lists(result: CheckResult, out: Path) -> None:
     lists = result.findings
     for course in lists.courses[:MOST_COURSES]:
-        _show_list(course, check_report.cautions(course, lists.model))
+        _show_list(course)
     if len(lists.courses) > MOST_COURSES:
         _say(f"The report has {counted(len(lists.courses) - MOST_COURSES, 'more course')}.")
     _show_account(lists.account)
@@ -49,10 +51,10 @@ def show_lists(result: CheckResult, out: Path) -> None:
     _say(f"Report: {out / 'report.html'}", "bold")
 
 
-def _show_list(course: CourseList, cautions: list[str]) -> None:
+def _show_list(course: CourseList) -> None:
     _say(check_report.subheading(course))
     _say(check_report.headline(course), "bold")
-    for caution in cautions:
+    for caution in check_report.cautions(course):
         _say(caution, "yellow")
     contacts = course.students.filter("contact")
     table = Table("#", "Student", "Why, and what to do", box=box.SIMPLE_HEAD, leading=1)
@@ -74,6 +76,7 @@ def _show_list(course: CourseList, cautions: list[str]) -> None:
         _say(overflow)
     if improved := course.students.filter(change=IMPROVED)["shown_as"].to_list():
         _say(f"Improved since last week: {listing(improved)}.", "green")
+    _say(" ".join([f"The ranking rests on {basis(course)}.", *not_seen(course).values()]))
     _show_apart(course.apart)
     _say()
 
@@ -95,6 +98,8 @@ def show_training(result: TrainResult, out: Path, model: Path) -> None:
     Console().print(table)
     if leaning := train_report.leaning(training):
         _say(leaning)
+    if about_marks := train_report.about_marks(training):
+        _say(about_marks)
     _show_account(training.account)
     _say(f"Model: {model}\nReport: {out / 'report.html'}", "bold")
 
@@ -112,12 +117,23 @@ def _show_apart(people: list[Apart]) -> None:
 
 
 def _show_account(account: Account) -> None:
-    for file in account.files[:MOST_FILES]:
-        skipped = "".join(f"; {rows:,} {why}" for why, rows in file.skipped.items())
-        _say(f"{file.file} ({file.role}): {counted(file.used, 'row')} used{skipped}.", "dim")
-    if len(account.files) > MOST_FILES:
-        _say(f"And {counted(len(account.files) - MOST_FILES, 'more file')}.", "dim")
+    by_role = defaultdict(list)
+    for file in account.files:
+        by_role[file.role].append(file)
+    for files in by_role.values():
+        for file in files if len(files) <= MOST_FILES_OF_A_KIND else [_together(files)]:
+            skipped = "".join(f"; {rows:,} {why}" for why, rows in file.skipped.items())
+            _say(f"{file.file} ({file.role}): {counted(file.used, 'row')} used{skipped}.", "dim")
     for note in account.notes[:MOST_NOTES]:
         _say(note)
     if len(account.notes) > MOST_NOTES:
         _say(f"And {counted(len(account.notes) - MOST_NOTES, 'more note')}.")
+
+
+def _together(files: list[FileAccount]) -> FileAccount:
+    name = f"{len(files):,} files, from {files[0].file} to {files[-1].file}"
+    total = FileAccount(name, files[0].role, sum(file.rows for file in files))
+    for file in files:
+        for why, rows in file.skipped.items():
+            total.skip(why, rows)
+    return total

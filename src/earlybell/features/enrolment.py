@@ -4,7 +4,7 @@ import math
 
 import polars as pl
 
-from earlybell.tables import ENROLMENT, Tables
+from earlybell.tables import ATTENDED, ENROLMENT, Tables, is_session
 
 # Day zero for someone who was there from the outset: early enough that everything is owed.
 FROM_THE_OUTSET = 1_000_000
@@ -39,10 +39,13 @@ def enrolments(known: Tables) -> pl.DataFrame:
 
 
 def aged_events(known: Tables, enrolled: pl.DataFrame) -> pl.LazyFrame:
-    """Events by the student's `row`, with their `age` in days."""
+    """Events by the student's `row`, with their `age` in days. A register's count apart."""
+    events = known.events.lazy()
+    if registers := known.submissions.filter(is_session())["course"].unique().to_list():
+        is_attendance = pl.col("action").eq_missing(ATTENDED) & pl.col("course").is_in(registers)
+        events = events.filter(~is_attendance)
     return (
-        known.events.lazy()
-        .select(*ENROLMENT, "time", "action", "item", "count")
+        events.select(*ENROLMENT, "time", "action", "item", "count")
         .join(enrolled.lazy().select(*ENROLMENT, "row", "today"), on=ENROLMENT)
         .select("row", "action", "item", "count", age=pl.col("today") - day_number(pl.col("time")))
     )

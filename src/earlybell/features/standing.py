@@ -89,6 +89,7 @@ def evidence() -> pl.Expr:
     """What the class has to be judged on so far, such as "activity+work+marks"."""
     counts = {"activity": "actions", "work": "tasks_owed", "marks": "tasks_marked"}
     has = {name: (pl.col(count) > 0).any().over("course") for name, count in counts.items()}
-    has["work"] |= has["marks"] | ~has["activity"]
+    has_register = (pl.col("sessions_attended") > 0).any().over("course")
+    has["work"] |= has["marks"] | has_register | ~has["activity"]
     names = [pl.when(present).then(pl.lit(name)) for name, present in has.items()]
     return pl.concat_str(names, separator="+", ignore_nulls=True).alias("evidence")

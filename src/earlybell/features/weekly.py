@@ -7,6 +7,7 @@ import polars as pl
 import polars.selectors as cs
 
 from earlybell.features.activity import activity, by_kind
+from earlybell.features.attendance import attendance, with_absences
 from earlybell.features.enrolment import aged_events, enrolments
 from earlybell.features.materials import materials
 from earlybell.features.standing import DIGITS
@@ -48,6 +49,7 @@ def features_of(known: Tables) -> Features:
             materials(events, enrolled),
             work(counted.lazy()),
             excused(known, enrolled),
+            attendance(known, enrolled),
             by_kind(events),
         ]
     )
@@ -56,6 +58,6 @@ def features_of(known: Tables) -> Features:
     )
     for part in parts:
         students = students.join(part, on="row", how="left", maintain_order="left")
-    students = students.with_columns(pl.col("^tasks_.*$", "work_ahead").fill_null(0))
+    students = with_absences(students).with_columns(pl.col("^tasks_.*$", "work_ahead").fill_null(0))
     tidy = cs.float().round(DIGITS), (cs.integer() - cs.by_name("row")).cast(pl.Int64)
     return Features(students.with_columns(tidy), kinds, counted)

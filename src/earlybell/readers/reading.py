@@ -17,8 +17,19 @@ from earlybell.readers.opening.formats import OPENERS, sheets_in
 from earlybell.readers.opening.grids import sheet_of
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Parts, Platform
-from earlybell.readers.platforms import caliper, datashop, moodle, openedx, oulad, own, typed, xapi
-from earlybell.readers.platforms.canvas import submissions, web_logs
+from earlybell.readers.platforms import (
+    blackboard,
+    caliper,
+    datashop,
+    moodle,
+    openedx,
+    oulad,
+    own,
+    spreadsheet,
+    typed,
+    xapi,
+)
+from earlybell.readers.platforms.canvas import analytics, gradebook, submissions, web_logs
 from earlybell.readers.recode import recoded
 from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import Sheet, key, unknown_column
@@ -33,9 +44,11 @@ Source = Union[str, PathLike[str], pl.DataFrame, pl.LazyFrame, "pandas.DataFrame
 # The first to recognise a table reads it, so the most particular come first.
 PLATFORMS: list[Platform] = [
     *(xapi, caliper, openedx, submissions, web_logs, datashop),
+    *(gradebook, analytics, blackboard),
     moodle,
     oulad,
     typed,
+    spreadsheet,
     own,
 ]
 LAYOUTS = [xapi.LAYOUT, caliper.LAYOUT, openedx.LAYOUT, submissions.LAYOUT, web_logs.LAYOUT]
@@ -190,8 +203,12 @@ def _refuse_nothing_to_read(sheets: list[Sheet], account: Account) -> None:
 def _with_outcome(tables: Tables, text: str) -> Tables:
     rule = Rule.parse(text, [*tables.further_student_columns(), "failed"])
     outcomes = sorted({*tables.account.outcome_columns, rule.column} - {"failed"})
+    # Tables that were read before the rule was given may hold the outcome as a task.
+    outcome = key(tables.account.task_of_column.get(rule.column, ""))
+    tasks = [task for task in tables.submissions["task"].unique() if key(task) == outcome != ""]
     return replace(
         tables,
+        submissions=tables.submissions.filter(~pl.col("task").is_in(tasks)),
         students=tables.students.with_columns(failed=rule.holds(tables.students)),
         account=replace(tables.account, outcome_columns=outcomes),
     )

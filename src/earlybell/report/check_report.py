@@ -12,7 +12,7 @@ from earlybell.analyses.risk.comparisons import count_lately_active
 from earlybell.analyses.risk.trust import strength
 from earlybell.analyses.risk.weekly_list import SUSPENDED, CourseList, WeeklyLists
 from earlybell.features.timeline import WEEKS_SHOWN
-from earlybell.modelfile import RiskModel
+from earlybell.report.blind_spots import basis, not_seen
 from earlybell.report.pages import account_summary, render
 from earlybell.words import counted, day, full_day, listing
 
@@ -24,7 +24,7 @@ VERDICTS = {
     "weak": "Treat this list as a prompt for a friendly word, no more.",
     "fair": "This list is worth acting on, though it will miss some and worry others for nothing.",
     "strong": "This list is well worth acting on.",
-    None: "This list has not been tested for this week, so treat it as a prompt, no more.",
+    None: "This list is untested for this week or these files, so treat it as a prompt, no more.",
 }
 
 
@@ -70,14 +70,15 @@ def _course_summary(course: CourseList) -> dict[str, Any]:
         "course": course.course,
         "week": course.week,
         "students": students.height,
-        "start": course.start.date().isoformat(),
-        "last_day": course.today.isoformat(),
+        "start": course.start and course.start.date().isoformat(),
+        "last_day": course.today and course.today.isoformat(),
         "capacity": course.capacity,
         "contacts": students["contact"].sum(),
         "of_concern": students["concern"].sum(),
         "new": students.filter(change=NEW)["student"].to_list(),
         "improved": students.filter(change=IMPROVED)["student"].to_list(),
-        "evidence": course.evidence.split("+"),
+        "evidence": course.kinds_of_evidence,
+        "not_seen": not_seen(course),
         "trust": course.trust
         and {"strength": strength(course.trust)} | msgspec.to_builtins(course.trust),
     }
@@ -85,12 +86,15 @@ def _course_summary(course: CourseList) -> dict[str, Any]:
 
 def headline(course: CourseList) -> str:
     contacts, size = course.students["contact"].sum(), course.students.height
+    when = " this week" if course.week else ""
     if not contacts:
-        return f"Nobody among {counted(size, 'student')} stands out as needing contact this week"
-    return f"{contacts:,} of {counted(size, 'student')} to contact this week"
+        return f"Nobody among {counted(size, 'student')} stands out as needing contact{when}"
+    return f"{contacts:,} of {counted(size, 'student')} to contact{when}"
 
 
 def subheading(course: CourseList) -> str:
+    if not course.today:
+        return f"{course.course}, from files with no dates"
     return f"{course.course}, week {course.week}, as of {full_day(course.today)}"
 
 
@@ -98,7 +102,7 @@ def verdict(course: CourseList) -> str:
     return VERDICTS[strength(course.trust) if course.trust else None]
 
 
-def cautions(course: CourseList, model: RiskModel) -> list[str]:
+def cautions(course: CourseList) -> list[str]:
     """What the teacher should know before reading the list."""
     students, said = course.students, []
     active = count_lately_active(students)
@@ -107,7 +111,7 @@ def cautions(course: CourseList, model: RiskModel) -> list[str]:
             f"Only {active:,} of {students.height:,} were active in the last 7 days. Unless that "
             "is a holiday or the log is out of date, the whole class needs attention."
         )
-    if course.trusted is not model:
+    if course.is_stand_in:
         said.append(
             "The model has not learned from a course with this evidence or these kinds of action, "
             "so the starter's order is used."
@@ -128,13 +132,13 @@ def overflow(course: CourseList) -> str | None:
 
 
 def page(lists: WeeklyLists, simulated: bool) -> str:
-    sections = [_section(course, lists.model) for course in lists.courses]
+    sections = [_section(course) for course in lists.courses]
     return render(
         "check.html", sections=sections, lists=lists, account=lists.account, simulated=simulated
     )
 
 
-def _section(course: CourseList, model: RiskModel) -> dict[str, Any]:
+def _section(course: CourseList) -> dict[str, Any]:
     students = course.students
     weeks = len(students["weekly_days"][0])
     days = pl.col("weekly_days").list
@@ -145,7 +149,10 @@ def _section(course: CourseList, model: RiskModel) -> dict[str, Any]:
         "headline": headline(course),
         "subheading": subheading(course),
         "verdict": verdict(course),
-        "cautions": cautions(course, model),
+        "cautions": cautions(course),
+        "basis": basis(course),
+        "not_seen": not_seen(course).values(),
+        "has_log": "activity" in course.evidence,
         "overflow": overflow(course),
         "contacts": students.filter("contact").to_dicts(),
         "improved": students.filter(change=IMPROVED).to_dicts(),
@@ -158,7 +165,7 @@ def _section(course: CourseList, model: RiskModel) -> dict[str, Any]:
 
 
 def _activity_table(course: CourseList) -> ActivityTable | None:
-    if course.activity.is_empty():
+    if course.activity.is_empty() or not (course.week and course.start and course.today):
         return None
     first = max(course.week - WEEKS_SHOWN + 1, min(1, *course.activity["week"]))
     weeks = list(range(first, course.week + 1))

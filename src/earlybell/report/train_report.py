@@ -9,7 +9,7 @@ from earlybell.analyses.risk.inputs import SMALLEST_CATEGORY
 from earlybell.analyses.risk.training import Training
 from earlybell.features.standing import MEASURES
 from earlybell.report import charts
-from earlybell.report.pages import account_summary, render
+from earlybell.report.pages import account_summary, decimal, render
 from earlybell.words import counted
 
 METHOD_NAMES = {
@@ -44,6 +44,7 @@ def summary(training: Training) -> dict[str, Any]:
         "useful_from_week": training.useful_from,
         "local_share": local_share(training),
         "evaluation": by_method.pop("model"),
+        "evaluation_without_marks": (twin := training.without_marks) and means(twin)["model"],
         "baselines": by_method,
         "weeks": training.weeks.to_dicts(),
         "importance": dict(training.importance.with_columns(pl.col("importance").round(5)).rows()),
@@ -84,6 +85,17 @@ def leaning(training: Training) -> str | None:
     return f"The saved model is {share:.0%} from your courses and {1 - share:.0%} the starter."
 
 
+def about_marks(training: Training) -> str | None:
+    if not (twin := training.without_marks):
+        return None
+    area = means(twin)["model"]["auc"]
+    return (
+        "The gradebook's marks were learned from too. One with no date of marking is taken as "
+        "known at its deadline or hand-in, which flatters the early weeks. For a class with no "
+        f"marks, the saved model has a part that learned without them (mean AUC {decimal(area)})."
+    )
+
+
 def page(training: Training) -> str:
     weeks = training.weeks.with_columns(name=pl.col("method").replace(METHOD_NAMES))
     reliability = training.reliability.with_columns(name=pl.col("method").replace(METHOD_NAMES))
@@ -95,6 +107,7 @@ def page(training: Training) -> str:
         headline=headline(training),
         subheading=subheading(training),
         leaning=leaning(training),
+        about_marks=about_marks(training),
         means=by_method,
         best_rule=max(RULES, key=lambda rule: by_method[rule]["auc"] or 0),
         names=METHOD_NAMES,

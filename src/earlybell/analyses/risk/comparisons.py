@@ -9,8 +9,9 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
+from earlybell.analyses.risk.missed import Undone, of_one, of_several, undone_by_student
 from earlybell.features.standing import ACTIVITY_THEMES
-from earlybell.words import counted, day, listing, number
+from earlybell.words import counted, day, number
 
 Student = Mapping[str, Any]
 
@@ -20,6 +21,7 @@ ROUTINE = "Ask what is getting in the way, and agree on two or three set times t
 CATCH_UP = "Point them to the two or three materials that matter most now."
 PLAN_AHEAD = "Remind them of the next deadline, and suggest a first step to take this week."
 FEEDBACK = "Offer to go through their marked work together, or a place in a support session."
+ATTEND = "Ask what keeps them from coming, and offer a way to catch up on what they missed."
 CHECK_IN = "Ask how the course is going, and what would help."
 
 
@@ -61,17 +63,8 @@ class Classroom:
         return count_lately_active(self.students)
 
     @cached_property
-    def undone(self) -> dict[int, list[tuple[str, int, int]]]:
-        """Each student's missed tasks, latest first: the name, how many did it, and of how many."""
-        tasks = self.tasks.with_columns(
-            did=pl.col("done").sum().over("task"), of=pl.len().over("task")
-        ).sort("deadline", "task", descending=[True, False])
-        missed: dict[int, list[tuple[str, int, int]]] = {}
-        for row, *task in (
-            tasks.filter("owed", ~pl.col("done")).select("row", "task", "did", "of").rows()
-        ):
-            missed.setdefault(row, []).append(tuple(task))
-        return missed
+    def undone(self) -> dict[int, list[Undone]]:
+        return undone_by_student(self.tasks)
 
     @cached_property
     def upcoming(self) -> list[tuple[str, set[int]]]:
@@ -87,6 +80,8 @@ class Classroom:
         return f"{said}; the class median is {number(self.median[column])}"
 
     def plain_activity(self, student: Student) -> Reason:
+        if not self.ever_active:
+            return Reason("Further behind than most of the class, in no one respect", CHECK_IN)
         said = f"Active on {counted(student['active_days'], 'day')} so far"
         return Reason(self.beside_median(said, "active_days"), CHECK_IN)
 
@@ -190,21 +185,35 @@ def _materials(student: Student, room: Classroom) -> Reason | None:
 def _missed(student: Student, room: Classroom) -> Reason | None:
     missed = room.undone.get(student["row"])
     if not missed:
-        if not student["absent"] or room.ever_active:
+        if not student["absent"] or room.ever_active or not room.mean["tasks_done"]:
             return None
         others = room.of_class(int((room.students["tasks_done"] > 0).sum()))
         return Reason(f"No work on record; {others} handed some in", GET_STARTED)
-    latest, did, of = missed[0]
-    action = f"Ask about “{latest}”, and agree on a date and a first step for it."
-    others = f"{did:,} of {of:,} in the class {'has' if did == 1 else 'have'}"
+    action = f"Ask about “{missed[0].task}”, and agree on a date and a first step for it."
     if len(missed) == 1:
-        return Reason(f"Has not handed in “{latest}”; {others}", action)
-    names = listing((f"“{task}”" for task, _, _ in missed), 3)
-    said = f"{len(missed)} of {student['tasks_owed']} tasks not handed in ({names})"
+        return Reason(of_one(missed[0]), action)
+    said = of_several(missed, student["tasks_owed"])
     if _above("tasks_missed", student, room):
         return Reason(room.beside_median(said, "tasks_missed"), action)
     fewer = int((room.students["tasks_missed"] < len(missed)).sum())
     return Reason(f"{said}; {room.of_class(fewer)} missed fewer", action)
+
+
+def _attendance(student: Student, room: Classroom) -> Reason | None:
+    attended, in_a_row = student["sessions_attended"], student["sessions_missed_in_a_row"]
+    held = attended + student["sessions_missed"]
+    if not held and student["absent"] and room.mean["sessions_attended"]:
+        others = room.of_class(int((room.students["sessions_attended"] > 0).sum()))
+        return Reason(f"No attendance on record; {others} attended", ATTEND)
+    if attended == held:
+        return None
+    said = f"Attended {attended} of {counted(held, 'session')} ({attended / held:.0%})"
+    if attended and in_a_row > 1:
+        said += f", and missed the last {in_a_row}"
+    elif student["absent_share"] <= room.mean["absent_share"]:
+        return None
+    usual = f"the class median is {room.median['attended_share']:.0%}"
+    return Reason(f"{said}; {usual}", COME_BACK if in_a_row >= 3 else ATTEND)
 
 
 def _timing(student: Student, room: Classroom) -> Reason | None:
@@ -266,6 +275,7 @@ _COMPARISONS: dict[str, Callable[[Student, Classroom], Reason | None]] = {
     "steady": _steady,
     "materials": _materials,
     "missed": _missed,
+    "attendance": _attendance,
     "timing": _timing,
     "ahead": _ahead,
     "marks": _marks,

@@ -17,6 +17,8 @@ CLEARLY_ABOVE = 0.5
 DAYS_BEFORE_ABSENCE_TELLS = 5
 
 score, silent, days_in = pl.col("score"), pl.col("days_silent"), pl.col("days_in")
+attended, absences = pl.col("sessions_attended"), pl.col("sessions_missed")
+missed_several = pl.col("tasks_missed") + absences > 1
 
 
 def assessed(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
@@ -58,20 +60,27 @@ def is_absent() -> pl.Expr:
     """Nothing done at all, with as long to begin as the class had, or a week."""
     had_time = days_in >= pl.col("course_days").clip(upper_bound=7)
     # With no log to go by, only work that the class owed can show it.
-    work_was_due = (_usual("tasks_owed") > 0) & (pl.col("tasks_excused") == 0)
+    work_was_due = (_usual("tasks_owed") + _usual("sessions_attended") > 0) & (
+        pl.col("tasks_excused") + pl.col("tasks_presumed") == 0
+    )
     on_time = days_in == pl.col("course_days")
     would_show = pl.col("evidence").str.contains("activity") | (
-        work_was_due & (on_time | (pl.col("tasks_owed") > 0))
+        work_was_due & (on_time | (pl.col("tasks_owed") + absences > 0))
     )
-    return (pl.col("actions") == 0) & (pl.col("tasks_done") == 0) & had_time & would_show
+    return (pl.col("actions") + pl.col("tasks_done") + attended == 0) & had_time & would_show
 
 
 def _is_of_concern(model: RiskModel) -> pl.Expr:
     lead = score - score.mean().over(CLASS)
-    mark, misses_more = pl.col("mean_mark"), pl.col("missed_share_standing") > 0.1
+    mark, in_a_row = pl.col("mean_mark"), "sessions_missed_in_a_row"
+    # Anyone misses one session.
+    misses_more = (pl.col("missed_share_standing") > 0.1) & (
+        (pl.col("tasks_missed") > 0) | (absences > 1)
+    )
     grave = (
         _is_silent(14, beyond=0.1)
-        | (misses_more & (pl.col("missed_share") > 0.5) & (pl.col("tasks_missed") > 1))
+        | (misses_more & (pl.col("missed_share") > 0.5) & missed_several)
+        | (pl.col(in_a_row) - _usual(in_a_row) >= 3)
         | _is_far_behind(share=0.25)
         | (mark < 0.5 * _usual("mean_mark", 0.75))
     )
@@ -89,7 +98,7 @@ def _is_of_concern(model: RiskModel) -> pl.Expr:
         # A good record must not hide a silence unlike both the class and the student, nor being
         # busy hide handing in almost nothing.
         | (_is_silent(6, beyond=0.85) & (silent >= 3 * pl.col("gap")))
-        | ((pl.col("missed_share_standing") > 0.6) & (pl.col("tasks_missed") > 1))
+        | ((pl.col("missed_share_standing") > 0.6) & missed_several)
         # Where most of the class is in grave trouble, none of them is far above its mean.
         | (grave & (lead > 0))
         | (trouble & (lead >= CLEARLY_ABOVE))

@@ -19,11 +19,12 @@ def replay(tables: Tables, extras: Extras) -> pl.DataFrame:
     """The model's inputs and the outcome, for each student with an outcome in each week."""
     outcomes = tables.students.select(*ENROLMENT, "failed").drop_nulls()
     _refuse_one_class(outcomes["failed"])
-    tables = _without_undated_scores(tables.only(outcomes["course"].unique().to_list()))
+    tables = tables.only(outcomes["course"].unique().to_list())
     tables = replace(tables, courses=_with_lengths(tables))
     weeks = []
     for week in track(range(1, max(tables.courses["weeks"], default=0) + 1), "Replaying weeks"):
-        known = as_of(tables, pl.when(pl.col("weeks") >= week).then(end_of_week(week)))
+        moment = pl.when(pl.col("weeks") >= week).then(end_of_week(week))
+        known = as_of(tables, moment, with_undated=False)
         rows = model_inputs(features_of(known), known, extras)
         rows = rows.join(outcomes, on=ENROLMENT)
         weeks.append(rows.with_columns(cs.numeric().cast(pl.Float32)).sort(ENROLMENT))
@@ -56,13 +57,6 @@ def _refuse_one_class(failed: pl.Series) -> None:
             f"Only one student {'failed' if passes > 1 else 'passed'}, which is too few to learn "
             "from and test on. Add more courses, or use check without a model."
         )
-
-
-def _without_undated_scores(tables: Tables) -> Tables:
-    dated = pl.any_horizontal(pl.col("due", "submitted", "first_submitted", "graded").is_not_null())
-    return replace(
-        tables, submissions=tables.submissions.with_columns(pl.when(dated).then("score"))
-    )
 
 
 def _with_lengths(tables: Tables) -> pl.DataFrame:

@@ -19,7 +19,8 @@ SMALLEST_CATEGORY = 10
 
 def model_inputs(features: Features, known: Tables, extras: Extras) -> pl.DataFrame:
     """A row for each student, in the classes where anyone has done anything to be ranked on."""
-    has_begun = ((pl.col("actions") > 0) | (pl.col("tasks_done") > 0)).any().over("course")
+    signs = pl.col("actions", "tasks_done", "tasks_presumed", "sessions_attended")
+    has_begun = pl.any_horizontal(signs > 0).any().over("course")
     rows = features.students.hstack(features.of_kinds(extras.kinds)).filter(has_begun)
     further = _further_columns(known, extras)
     return rows.join(further, on=ENROLMENT, how="left", maintain_order="left").with_columns(

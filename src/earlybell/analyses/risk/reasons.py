@@ -26,6 +26,9 @@ def with_drivers(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
         theme: score - log_odds(model, concern.with_columns(typical[columns]))
         for theme, columns in columns_of.items()
     }
+    # Absences reach the model as missed work, and are told apart again here.
+    falls["attendance"] = falls["missed"] * concern["absence_part"].to_numpy()
+    falls["missed"] = falls["missed"] - falls["attendance"]
     return concern.with_columns(drivers=pl.DataFrame(falls).to_struct())
 
 

@@ -1,7 +1,9 @@
 """`train`: learn from finished courses, and test the whole recipe on students it has not seen."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from dataclasses import replace as with_fields
 from functools import partial
 
 import polars as pl
@@ -47,9 +49,29 @@ class Training:
     reliability: pl.DataFrame
     by_outcome: pl.DataFrame
     account: Account
+    # The backtest of the model's twin, where it has one.
+    without_marks: "Training | None" = None
 
 
 def train(tables: Tables, method: str, use: list[str], capacity: Capacity, seed: int) -> Training:
+    """A gradebook is often given only for its outcome, and the model then used without one. So
+    where its marks were learned from, a twin learns and is tested without them."""
+    whole = _train(tables, method, use, capacity, seed)
+    work = tables.submissions
+    is_gradebook_mark = pl.col("is_done") & pl.col("score").is_not_null()
+    if any("marks" in kind for kind in whole.model.seen) and work.filter(is_gradebook_mark).height:
+        unmarked = work.with_columns(
+            pl.when(pl.col("score").is_null()).then(pl.col("score", "is_done"))
+        )
+        # Without the marks there may be nothing left to learn from.
+        with suppress(InputError):
+            twin = _train(with_fields(tables, submissions=unmarked), method, use, capacity, seed)
+            model = replace(whole.model, without_marks=twin.model)
+            return with_fields(whole, model=model, without_marks=twin)
+    return whole
+
+
+def _train(tables: Tables, method: str, use: list[str], capacity: Capacity, seed: int) -> Training:
     extras = extras_for(tables, use)
     rows = replay(tables, extras)
     fit = partial(_fit, method, extras, seed)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 import polars as pl
@@ -29,15 +29,22 @@ SUSPENDED = "probably suspended"
 @dataclass(frozen=True)
 class CourseList:
     course: str
-    week: int
-    start: datetime
-    today: date
+    # All three are None where the files have no dates.
+    week: int | None
+    start: datetime | None
+    today: date | None
     capacity: int
     evidence: str
+    # In a teacher's terms: the model takes attendance for a kind of work.
+    kinds_of_evidence: list[str]
     has_deadlines: bool
+    # Some tasks show marks or ticks, but not when or whether anything was handed in.
+    is_by_marks: bool
+    has_undated_results: bool
     trust: Trust | None
     # The model that the trust is about: the starter, where the user's own knows no such course.
     trusted: RiskModel
+    is_stand_in: bool
     # In order of rank. `reasons` is a list, and `weekly_days` the active days in each past week.
     students: pl.DataFrame
     activity: pl.DataFrame
@@ -54,23 +61,47 @@ class WeeklyLists:
 
 
 def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity) -> WeeklyLists:
-    courses, problems = moments(tables, week)
-    tables = replace(tables, courses=courses)
+    tables, problems = moments(tables, week)
     known = as_of(tables, pl.col("moment"))
-    features = features_of(known)
-    rows = ranked(model_inputs(features, known, model.extras), model, capacity)
-    for course, number in (
-        courses.join(rows, on="course", how="anti").select("course", "week").rows()
-    ):
-        problems[course] = (
-            f"No student of {course} had done anything by the end of week {number}, so there is "
-            "nothing to rank them on. Choose a later week, or check the start date."
-        )
-    if rows.is_empty():
+    names = tables.courses["course"].to_list()
+    if model.without_marks:
+        marked = set(known.submissions.drop_nulls("score")["course"].unique())
+        groups = [(model, marked), (model.without_marks, set(names) - marked)]
+        found = {
+            course.course: course
+            for own, group in groups
+            if group
+            for course in _lists(tables.only([*group]), known.only([*group]), own, capacity)
+        }
+    else:
+        found = {course.course: course for course in _lists(tables, known, model, capacity)}
+    for course, number in tables.courses.select("course", "week").rows():
+        if course not in found:
+            problems[course] = (
+                f"No student of {course} had done anything by the end of week {number}, so there "
+                "is nothing to rank them on. Choose a later week, or check the start date."
+                if number
+                else f"No student of {course} has a mark or has done any work, so there is nothing "
+                "to rank them on. Add the course's log, class list or gradebook."
+            )
+    if not found:
         raise InputError(next(iter(problems.values())))
+    lists = [found[name] for name in names if name in found]
+    return WeeklyLists(model, lists, problems, tables.account)
 
+
+def _lists(tables: Tables, known: Tables, model: RiskModel, capacity: Capacity) -> list[CourseList]:
+    features = features_of(known)
+    # A model's own part goes by the week, so it knows nothing of a course that has none.
+    is_dated = pl.col("course").is_in(tables.courses.drop_nulls("week")["course"].to_list())
+    inputs = model_inputs(features, known, model.extras)
+    rows = ranked(inputs.with_columns(pl.col("has_known_kinds") & is_dated), model, capacity)
+    if rows.is_empty():
+        return []
+
+    undated = _with_undated_results(tables)
     students = (
-        rows.join(week_before(tables, model), on=ENROLMENT, how="left")
+        rows.join(week_before(tables, model, undated), on=ENROLMENT, how="left")
         .with_columns(change=change(), is_familiar=is_familiar(model))
         .join(known.students.select(*ENROLMENT, "name", "email"), on=ENROLMENT)
         .with_columns(shown_as=_shown_as())
@@ -84,27 +115,57 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
     for person in [*tables.account.apart, *_suspended(tables, known)]:
         apart[person.course].append(person)
     lists = []
-    for about in courses.filter(pl.col("course").is_in(list(by_course))).to_dicts():
-        name = about["course"]
+    for about in tables.courses.filter(pl.col("course").is_in(list(by_course))).to_dicts():
+        name, week = about["course"], about["week"]
         first = by_course[name].row(0, named=True)
+        kinds = _kinds_of_evidence(by_course[name])
         trusted = _answerable(model, first["evidence"], first["is_familiar"])
+        # The starter's record is by week, and was earned without any register.
+        is_tested = week and not ("attendance" in kinds and trusted == starter())
+        own_tasks = tasks.get(name, features.tasks.clear())
         lists.append(
             CourseList(
                 course=name,
-                week=about["week"],
-                start=about["start"],
-                today=_last_day(about["moment"]),
+                week=week,
+                start=week and about["start"],
+                today=week and _last_day(about["moment"]),
                 capacity=first["capacity"],
                 evidence=first["evidence"],
-                has_deadlines=name in tasks and tasks[name]["due"].is_not_null().any(),
-                trust=trust_in(trusted, first["week"], first["evidence"]),
+                kinds_of_evidence=kinds,
+                has_deadlines=own_tasks["due"].is_not_null().any(),
+                is_by_marks=own_tasks["by_marks"].any() or (not week and own_tasks.height > 0),
+                has_undated_results=name in undated,
+                trust=trust_in(trusted, first["week"], first["evidence"]) if is_tested else None,
                 trusted=trusted,
+                is_stand_in=trusted is not model,
                 students=by_course[name],
                 activity=activity.get(name, pl.DataFrame()),
                 apart=apart[name],
             )
         )
-    return WeeklyLists(model, lists, problems, tables.account)
+    return lists
+
+
+def _with_undated_results(tables: Tables) -> list[str]:
+    """The courses with a gradebook's result that no time places before the end of the data."""
+    is_untimed = pl.all_horizontal(pl.col("submitted", "first_submitted", "graded").is_null())
+    is_placed = (pl.col("due") <= pl.col("data_end")) & ~pl.col("is_late").fill_null(False)
+    flagged = tables.submissions.filter(pl.col("is_done").is_not_null(), is_untimed)
+    ends = tables.courses.select("course", "data_end")
+    return (
+        flagged.join(ends, on="course")
+        .filter(~is_placed.fill_null(False))["course"]
+        .unique()
+        .to_list()
+    )
+
+
+def _kinds_of_evidence(students: pl.DataFrame) -> list[str]:
+    kinds = students["evidence"][0].split("+")
+    if not students["sessions_attended"].sum():
+        return [*kinds]
+    has_work = students["tasks_owed"].sum() or "marks" in kinds
+    return [*(kind for kind in kinds if kind != "work" or has_work), "attendance"]
 
 
 def _answerable(model: RiskModel, evidence: str, is_familiar: bool) -> RiskModel:
