@@ -33,7 +33,6 @@ def marks(tmp_path):
         "s02": "8,missing,missing,",
         "s03": "2,3,2,",
         "s04": "8,excused,excused,",
-        "s05": "8,8,0,",
         "s06": "8,8,8,9",
     }
     return sheet(tmp_path, [f"HW{n} /10" for n in range(1, 5)], "8,8,8,", odd)
@@ -45,7 +44,6 @@ def test_a_sheet_with_no_dates_gives_true_reasons_and_no_week(marks):
         "s01": "2 of 3 tasks with no mark (“HW2” and “HW3”); the class median is 0",
         "s02": "2 of 3 tasks not handed in (“HW2” and “HW3”); the class median is 0",
         "s03": "Average mark 23.3; the class median is 80",
-        "s05": "Has a mark of 0 for “HW3”; 12 of 15 in the class have done better",
     }
     (course,) = result.summary["courses"]
     assert [course[name] for name in ("week", "start", "last_day", "trust")] == [None] * 4
@@ -53,6 +51,18 @@ def test_a_sheet_with_no_dates_gives_true_reasons_and_no_week(marks):
     assert all(sentence in result.html for sentence in course["not_seen"].values())
     assert not any(text in result.html for text in ("2199", "2200", "week 1", "None"))
     assert result.students["change"].is_null().all()
+
+
+@pytest.mark.parametrize(
+    ("cell", "reason"),
+    [
+        ("0", "Has a mark of 0 for “HW2”; 15 of 16 in the class have done better"),
+        ("", "Has no mark for “HW2”; 15 of 16 in the class have done it"),
+    ],
+)
+def test_a_blank_or_a_zero_is_not_called_missing(tmp_path, cell, reason):
+    path = sheet(tmp_path, ["HW1", "HW2"], "8,8", {"s01": f"8,{cell}"})
+    assert reasons(earlybell.check(path)) == {"s01": reason}
 
 
 def test_the_terminal_says_what_was_not_seen_and_weeks_need_dates(marks, tmp_path):
@@ -207,3 +217,9 @@ def test_a_model_trained_with_a_gradebook_serves_a_class_without_one(tmp_path):
     assert trained.summary["evaluation_without_marks"] == plain.summary["evaluation"]
     with_marks = trained.weeks.filter(method="model", week=8)["auc"].item()
     assert marked.summary["courses"][0]["trust"]["auc"] == with_marks
+
+
+def test_a_register_counts_beside_a_submissions_table(tmp_path):
+    register = sheet(tmp_path, MONDAYS[:4], "P,P,P,P", {"s01": "P,E,E,E", "s02": "P,A,A,A"})
+    work = frame("student task submitted", [(student, "t", on(1)) for student in CLASS])
+    assert contacts(earlybell.check(register, work)) == ["s02"]

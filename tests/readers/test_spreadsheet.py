@@ -247,7 +247,8 @@ def test_a_table_of_students_stays_one(tmp_path, text):
 @needs_shared
 def test_public_tables_of_students_stay_so():
     for path in (SHARED / "data").glob("uci-*/*.csv"):
-        table = pl.read_csv(path, separator=";", infer_schema=False).with_row_index("student")
+        separator = max(",;", key=path.read_text("utf-8")[:200].count)
+        table = pl.read_csv(path, separator=separator, infer_schema=False).with_row_index("student")
         assert earlybell.read(table).submissions.is_empty()
 
 

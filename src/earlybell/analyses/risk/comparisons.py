@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
-from earlybell.analyses.risk.missed import Undone, of_one, of_several, undone_by_student
+from earlybell.analyses.risk.missed import ZERO, Undone, of_one, of_several, undone_by_student
 from earlybell.features.standing import ACTIVITY_THEMES
 from earlybell.words import counted, day, number
 
@@ -238,10 +238,12 @@ def _ahead(student: Student, room: Classroom) -> Reason | None:
 
 def _marks(student: Student, room: Classroom) -> Reason | None:
     mark = student["mean_mark"]
+    has_zeros = any(task.state == ZERO for task in room.undone.get(student["row"], []))
     # Where most marks are low the median is too, and the mean still shows the gap.
     for name, usual in (("median", room.median["mean_mark"]), ("mean", room.mean["mean_mark"])):
         if mark is not None and mark < 0.98 * usual:
-            return Reason(f"Average mark {mark:.3g}; the class {name} is {usual:.3g}", FEEDBACK)
+            said = f"Average mark {mark:.3g}{', zeros apart' * has_zeros}"
+            return Reason(f"{said}; the class {name} is {usual:.3g}", FEEDBACK)
     return None
 
 

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from earlybell.readers import values
+from earlybell.readers import persons, values
 from earlybell.readers.gradebooks import (
     BLANK,
     DONE,
@@ -19,15 +19,10 @@ from earlybell.readers.parts import APART, OTHER_IDS, Parts
 from earlybell.readers.sheet import Sheet
 from earlybell.tables import TEXT
 
-USERNAME = [
-    *("Username", "Nombre de usuario", "Nome do usuário", "Benutzername", "Nom d'utilisateur"),
-    "Nome utente",
-]
+USERNAME = [*persons.USERNAME, "Nome do usuário", "Benutzername", "Nome utente"]
 STUDENT_ID = ["Student ID", "ID de estudiante", "ID do aluno"]
-GIVEN_NAME = ["First Name", "Nombre", "Nome", "Vorname", "Prénom"]
-FAMILY_NAME = ["Last Name", "Apellidos", "Sobrenome", "Nachname", "Nom", "Cognome"]
 AVAILABILITY = ["Availability", "Disponibilidad", "Disponibilidade"]
-HEADERS = [*USERNAME, *STUDENT_ID, *GIVEN_NAME, *FAMILY_NAME, *AVAILABILITY, "Last Access"]
+HEADERS = [*USERNAME, *STUDENT_ID, *persons.HEADERS, *AVAILABILITY, "Last Access"]
 
 # Such as "Quiz 3 [Total Pts: 10 Score] |664617". A calculated column has "up to" before its points.
 GRADE_COLUMN = re.compile(
@@ -91,7 +86,7 @@ def _people(sheet: Sheet, username: str) -> pl.DataFrame:
     students = values.ids(sheet, username, required=True).alias("student")
     sheet.refuse_any(~students.is_first_distinct(), username, "is listed twice. Keep one row.")
     details: list[pl.Expr | pl.Series] = [students]
-    if names := list(filter(None, (sheet.find(*GIVEN_NAME), sheet.find(*FAMILY_NAME)))):
+    if names := persons.name_columns(sheet):
         name = pl.concat_str(names, separator=" ", ignore_nulls=True)
         details.append(name.replace("", None).alias("name"))
     if number := sheet.find(*STUDENT_ID):

@@ -149,7 +149,7 @@ def _keep_fullest(downloads: list[Part]) -> None:
     """A later download has the same rows again, some with higher counts."""
     if len(downloads) < 2:
         return
-    same = pl.col("^(course|student|action|item|first)$")
+    same = pl.struct(pl.col("^(course|student|action|item|first)$"))
     rows = pl.concat(
         (part.table.with_columns(file=pl.lit(file)) for file, part in enumerate(downloads)),
         how="diagonal",

@@ -85,7 +85,8 @@ def read_cell(text: str, habits: Habits) -> tuple[Cell, str | None] | None:
     if not cell and is_date(rest):
         cell, date = DONE, rest
     if cell and is_late:
-        return (cell._replace(is_done=True, is_late=True), date) if cell != MISSING else None
+        is_clear = cell not in (MISSING, BLANK, EXCUSED, NOT_SET)
+        return (cell._replace(is_done=True, is_late=True), date) if is_clear else None
     return (cell, date) if cell else None
 
 

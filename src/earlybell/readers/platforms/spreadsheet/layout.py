@@ -79,7 +79,7 @@ def layout_of(sheet: Sheet) -> Layout:
     sessions = {column.column for column in layout.sessions}
 
     # One strong sign is enough, or two weak ones that outnumber the background columns.
-    strong = sum(_says_attendance(column) for column in layout.sessions)
+    strong = sum(is_register or _says_attendance(column) for column in layout.sessions)
     weak = sum(not column.is_empty for column in layout.sessions)
     for column in maybe:
         if column.column in sessions:
