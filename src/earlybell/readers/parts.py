@@ -110,7 +110,8 @@ def without_overlap(downloads: Sequence[Part], same: list[str]) -> list[pl.DataF
     for file in clashing:
         rows = tables[file].height
         tables[file] = tables[file].filter(is_new.slice(offset, rows))
-        downloads[file].account.skip("also in another file", rows - tables[file].height)
+        if not downloads[file].is_derived:
+            downloads[file].account.skip("also in another file", rows - tables[file].height)
         offset += rows
     return tables
 

@@ -5,7 +5,16 @@ import polars as pl
 from earlybell.errors import InputError
 from earlybell.readers.joining.tasks import TASK, name_tasks, with_deadlines, with_scores
 from earlybell.readers.parts import Part, Parts, Work, stack
-from earlybell.tables import ENROLMENT, FLAG, NUMBER, OFFSET_SUFFIX, SCHEMAS, Account, conform
+from earlybell.tables import (
+    ENROLMENT,
+    FLAG,
+    NUMBER,
+    OFFSET_SUFFIX,
+    SCHEMAS,
+    Account,
+    conform,
+    is_session,
+)
 from earlybell.words import listing
 
 ROW_OF_WORK = [*ENROLMENT, "task"]
@@ -53,8 +62,10 @@ def _note_absent_rows(work: pl.DataFrame, students: pl.DataFrame, account: Accou
 
 
 def _give_way(part: Work, stated: pl.DataFrame, account: Account) -> None:
-    """A submissions table is the user's last word on a course's tasks."""
-    kept = part.table.join(stated, on="course", how="anti", maintain_order="left")
+    """A submissions table is the user's last word on a course's tasks, if not its register."""
+    kept = part.table.filter(
+        is_session() | ~pl.col("course").is_in(stated["course"].unique().to_list())
+    )
     if kept.height < part.table.height and not part.is_set_to_all:
         account.notes.append(
             f"The tasks in {part.account.file} are left out, as a submissions table takes their "
