@@ -178,7 +178,8 @@ events = pd.concat(
 """,
         "Blackboard Grade Center": """
 sheet = pd.read_csv(sys.argv[1], dtype=str, sep="\\t", encoding="utf-16")
-work = sheet.melt("Username", sheet.columns[sheet.columns.str.contains("Total Pts")], "task", "text")
+tasks = sheet.columns[sheet.columns.str.contains("Total Pts")]
+work = sheet.melt("Username", tasks, "task", "text")
 maximum = work.task.str.extract(r"Pts: (\\d+)")[0].astype(float)
 work["score"] = 100 * pd.to_numeric(work.text, errors="coerce") / maximum
 work["is_done"] = work.text.notna()

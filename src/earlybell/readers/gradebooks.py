@@ -142,13 +142,18 @@ def letter_grade(word: str) -> Cell | None:
     return None
 
 
+def _is_blank(word: str) -> bool:
+    """A spreadsheet's errors, such as #REF!, are no marks either."""
+    return word in BLANKS or word.startswith("#")
+
+
 def _meanings(sheet: Sheet, text: pl.Series, meaning: Meaning, account: Account) -> pl.DataFrame:
     distinct = text.drop_nulls().unique().sort()
     cells, on_a_scale = [], []
     for word, number in zip(distinct, as_numbers(distinct), strict=True):
         if number is not None:
             cells.append(Cell(score=number) if "%" in word else Cell(points=number))
-        elif cell := meaning(word) or (BLANK if word in BLANKS else letter_grade(word)):
+        elif cell := meaning(word) or (BLANK if _is_blank(word) else letter_grade(word)):
             cells.append(cell)
         else:
             cells.append(DONE)

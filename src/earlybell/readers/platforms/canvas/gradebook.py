@@ -14,7 +14,7 @@ from earlybell.tables import TEXT
 FURTHER_IDS = ["SIS User ID", "SIS Login ID", "Integration ID"]
 HEADERS = ["Student", "ID", "Section", "LastName", "FirstName", *FURTHER_IDS]
 
-ASSIGNMENT = re.compile(r"(.+?) ?\((\d+)\)")
+ASSIGNMENT = re.compile(r"(.+?) ?[(\uff08](\d+)[)\uff09]")
 WORDS = {"ex": EXCUSED, "n/a": NOT_SET}
 TEST_STUDENT = r"(?i)^(student, ?test|test student)$"
 # The test student's name is translated, but its login is always a digest.
@@ -73,7 +73,7 @@ def _tasks(sheet: Sheet) -> list[TaskColumn]:
     tasks = []
     for column, text, maximum in zip(row.columns, written, values.as_numbers(written), strict=True):
         # A total for a grading period such as "(2026)" ends like an assignment, but is read only.
-        is_total = text is not None and maximum is None
+        is_total = (text or "").endswith((")", "\uff09"))
         if (named := ASSIGNMENT.fullmatch(column)) and not is_total:
             tasks.append(TaskColumn(column, named[1], maximum, task_id=named[2]))
     return tasks

@@ -128,7 +128,10 @@ def students_in(sheet: Sheet) -> pl.DataFrame:
     identity = identity_of(sheet)
     sheet.keep(pl.lit(row_labels(sheet).ne_missing("summary")), "giving totals or averages")
     sheet.keep(pl.lit(row_labels(sheet).is_null()), "giving dates, maxima or weights")
-    sheet.keep(pl.any_horizontal(pl.col(identity.columns).is_not_null()), "naming no student")
+    sheet.keep(
+        pl.any_horizontal(pl.col(identity.columns).cast(TEXT).str.contains(r"\w")),
+        "naming no student",
+    )
     people = pl.DataFrame(sheet.table[ROW])
     if identity.id:
         people = people.with_columns(student=values.ids(sheet, identity.id))
