@@ -134,7 +134,7 @@ WRITERS = {
 
 _PANDAS = "import sys, pandas as pd\n"
 _MARK_SHEET = """
-sheet = pd.{}(sys.argv[1], dtype=str).set_index("Name")
+sheet = pd.read_csv(sys.argv[1], dtype=str).set_index("Name")
 due = pd.to_datetime(sheet.loc["Due"], dayfirst=True)
 work = sheet.drop("Due").reset_index().melt("Name", var_name="task", value_name="text")
 maximum = pd.Series(sheet.columns.str.extract(r"/(\\d+)")[0].astype(float).values, sheet.columns)
@@ -146,9 +146,8 @@ for word in ("late", "missing", "excused"):
 PEERS = {
     label: _PANDAS + source
     for label, source in {
-        "Mark sheet": _MARK_SHEET.format("read_csv"),
-        "Mark sheet, xlsx": _MARK_SHEET.format("read_excel"),
-        "Mark sheet, 1,000 tasks": _MARK_SHEET.format("read_csv"),
+        "Mark sheet": _MARK_SHEET,
+        "Mark sheet, 1,000 tasks": _MARK_SHEET,
         "Register": """
 cells = pd.read_csv(sys.argv[1], dtype=str).melt("Name", var_name="day", value_name="sign")
 cells["day"] = pd.to_datetime(cells.day, dayfirst=True)

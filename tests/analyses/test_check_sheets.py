@@ -14,6 +14,7 @@ from earlybell.evaluation.metrics import auc
 from helpers import START, by_student, campus, contacts, csv_text, events_on, frame, on, write
 
 CLASS = [f"s{n:02}" for n in range(16)]
+HOMEWORK = [f"HW{n} /10" for n in range(1, 5)]
 MONDAYS = [f"{START + timedelta(weeks=week):%F}" for week in range(8)]
 
 
@@ -35,7 +36,7 @@ def marks(tmp_path):
         "s04": "8,excused,excused,",
         "s06": "8,8,8,9",
     }
-    return sheet(tmp_path, [f"HW{n} /10" for n in range(1, 5)], "8,8,8,", odd)
+    return sheet(tmp_path, HOMEWORK, "8,8,8,", odd)
 
 
 def test_a_sheet_with_no_dates_gives_true_reasons_and_no_week(marks):
@@ -223,3 +224,8 @@ def test_a_register_counts_beside_a_submissions_table(tmp_path):
     register = sheet(tmp_path, MONDAYS[:4], "P,P,P,P", {"s01": "P,E,E,E", "s02": "P,A,A,A"})
     work = frame("student task submitted", [(student, "t", on(1)) for student in CLASS])
     assert contacts(earlybell.check(register, work)) == ["s02"]
+
+
+def test_good_marks_do_not_hide_missed_work(tmp_path):
+    odd = {"s01": "10,10,,", "s02": "3,3,3,3"}
+    assert set(contacts(earlybell.check(sheet(tmp_path, HOMEWORK, "6,6,6,6", odd)))) == {*odd}

@@ -134,6 +134,7 @@ def work(counted: pl.LazyFrame) -> pl.LazyFrame:
         tasks_late=pl.col("late").sum(),
         tasks_timed=pl.col("late").count(),
         tasks_marked=score.count(),
+        tasks_in_gradebook=(is_done & score.is_not_null()).sum(),
         missed_share=((stake * ~done).sum() / stake.sum()).fill_nan(None),
         late_share=pl.col("late").mean(),
         days_in_hand=pl.when(owed).then(pl.col("in_hand").clip(-14, 14)).mean(),

@@ -28,7 +28,8 @@ def assessed(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
     the class's total risk stays what the model said.
     """
     rows = rows.with_columns(score=pl.Series(log_odds(model, rows)))
-    rows = rows.with_columns(concern=_is_of_concern(model).fill_null(False), absent=is_absent())
+    concern = _is_of_concern(model, _lead(rows, model)).fill_null(False)
+    rows = rows.with_columns(concern=concern, absent=is_absent())
     first = ["absent", "concern", "score"]
     places = (
         rows.select(*CLASS, *first, "recent_days", "student", at=pl.row_index())
@@ -70,8 +71,20 @@ def is_absent() -> pl.Expr:
     return (pl.col("actions") + pl.col("tasks_done") + attended == 0) & had_time & would_show
 
 
-def _is_of_concern(model: RiskModel) -> pl.Expr:
+def _lead(rows: pl.DataFrame, model: RiskModel) -> pl.Expr:
+    """How far the score is above the class's mean. A gradebook's good marks for the work that was
+    done must not clear someone who would be of concern without it."""
     lead = score - score.mean().over(CLASS)
+    if not rows["tasks_in_gradebook"].sum():
+        return lead
+    unmarked = rows.with_columns(pl.col("evidence").str.strip_suffix("+marks"))
+    odds = rows.select(*CLASS, odds=pl.Series(log_odds(model, unmarked)))
+    without = odds.select(pl.col("odds") - pl.mean("odds").over(CLASS)).to_series()
+    has_gradebook = (pl.col("tasks_in_gradebook") > 0).any().over(CLASS)
+    return pl.max_horizontal(lead, pl.when(has_gradebook).then(without))
+
+
+def _is_of_concern(model: RiskModel, lead: pl.Expr) -> pl.Expr:
     mark, in_a_row = pl.col("mean_mark"), "sessions_missed_in_a_row"
     # Anyone misses one session.
     misses_more = (pl.col("missed_share_standing") > 0.1) & (

@@ -103,11 +103,10 @@ def _roster(sheet: Sheet, people: pl.DataFrame) -> pl.DataFrame:
 
 def _times(sheet: Sheet, wanted: dict[str, str], options: Options) -> list[pl.Series]:
     columns = {name: found for name, header in wanted.items() if (found := sheet.find(header))}
-    written = [column for column in columns.values() if sheet.table[column].dtype == TEXT]
-    sheet.table = sheet.table.with_columns(
-        values.per_distinct(sheet.table[column], lambda text: text.str.replace(ZONE_NAME, "$1"))
-        for column in written
-    )
+    for column in columns.values():
+        text = sheet.table[column]
+        if text.dtype == TEXT and text.str.contains(r"[A-Za-z]$").any():
+            sheet.table = sheet.table.with_columns(text.str.replace(ZONE_NAME, "$1"))
     return read_times(sheet, columns, options)
 
 

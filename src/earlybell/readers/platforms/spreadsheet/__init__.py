@@ -11,7 +11,7 @@ from earlybell.readers.parts import Parts, Roster
 from earlybell.readers.platforms.spreadsheet import people
 from earlybell.readers.platforms.spreadsheet.dates import read_dates
 from earlybell.readers.platforms.spreadsheet.layout import Layout, layout_of
-from earlybell.readers.platforms.spreadsheet.marks import add_marks, dates_in_tasks
+from earlybell.readers.platforms.spreadsheet.marks import add_marks, dates_in_tasks, readings_of
 from earlybell.readers.platforms.spreadsheet.register import add_register
 from earlybell.readers.sheet import Sheet
 from earlybell.words import listing
@@ -42,9 +42,10 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         if sheet.table.is_empty():
             continue
         columns = [*layout.sessions, *layout.tasks]
-        written = [*(c.date for c in columns if c.date), *dates_in_tasks(sheet, layout.tasks)]
+        readings = readings_of(sheet, layout.tasks)
+        written = [*(c.date for c in columns if c.date), *dates_in_tasks(sheet, readings)]
         dates = read_dates(sheet, written, options, parts.account)
-        add_marks(sheet, layout, dates, options, parts)
+        add_marks(sheet, layout, readings, dates, options, parts)
         add_register(sheet, layout, dates, options, parts)
         if layout.others:
             parts.account.notes.append(

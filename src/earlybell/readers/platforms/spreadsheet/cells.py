@@ -56,7 +56,8 @@ class Habits:
 
 def habits_of(texts: Iterable[str], has_maximum: bool, is_one_best: bool = False) -> Habits:
     cells = {_split_late(words.plain(text))[0] for text in texts}
-    numbers = {amount(found[1]) for cell in cells if (found := POINTS.fullmatch(cell))}
+    numbers = {*map(number_in, cells)} - {None}
+    cells = {cell for cell in cells if number_in(cell) is None}
     fractions = [found for cell in cells if (found := FRACTION.fullmatch(cell))]
     letters = {cell for cell in cells if letter_grade(cell)}
     is_marked_otherwise = numbers or fractions or cells & (words.YES | words.CROSSES | {"p"})
@@ -90,10 +91,17 @@ def read_cell(text: str, habits: Habits) -> tuple[Cell, str | None] | None:
     return (cell, date) if cell else None
 
 
+@lru_cache(maxsize=20_000)
+def number_in(text: str) -> float | None:
+    found = POINTS.fullmatch(text)
+    return amount(found[1]) if found else None
+
+
 def amount(text: str) -> float:
     return float(text.replace(",", "."))
 
 
+@lru_cache(maxsize=20_000)
 def _split_late(text: str) -> tuple[str, bool]:
     found = WITH_LATE.fullmatch(text[:LONGEST_CELL])
     if not found or (found["before"] and found["after"]):

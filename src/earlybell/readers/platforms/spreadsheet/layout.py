@@ -14,10 +14,9 @@ from earlybell.readers.gradebooks import BLANK
 from earlybell.readers.platforms.spreadsheet import headers, words
 from earlybell.readers.platforms.spreadsheet.cells import (
     FRACTION,
-    POINTS,
     Habits,
-    amount,
     habits_of,
+    number_in,
     read_cell,
 )
 from earlybell.readers.platforms.spreadsheet.dates import Written, is_date
@@ -51,7 +50,7 @@ class Column:
 
     @property
     def has_marks(self) -> bool:
-        return any(POINTS.fullmatch(text) or FRACTION.fullmatch(text) for text in self.texts)
+        return any(number_in(text) is not None or FRACTION.fullmatch(text) for text in self.texts)
 
     def habits(self, texts: list[str]) -> Habits:
         return habits_of(texts, self.maximum is not None, self.is_one_best)
@@ -128,8 +127,7 @@ def _columns(sheet: Sheet) -> list[Column]:
         if re.search(r"\d", stated.get("date", "")):
             date = Written(stated["date"], name, about["date"][ROW])
         for kind in ("maximum", "weight"):
-            if found := POINTS.fullmatch(stated.get(kind, "").lstrip("/ ")):
-                number = amount(found[1])
+            if (number := number_in(stated.get(kind, "").lstrip("/ "))) is not None:
                 header = (
                     replace(header, maximum=number)
                     if kind == "maximum"
@@ -195,7 +193,7 @@ def _share_understood(column: Column) -> float:
 
 
 def _may_be_marks(column: Column) -> bool:
-    numbers = [amount(found[1]) for text in column.texts if (found := POINTS.fullmatch(text))]
+    numbers = [number for number in map(number_in, column.texts) if number is not None]
     is_row_count = len(numbers) > 4 and numbers == list(range(1, len(numbers) + 1))
     is_in_range = max(numbers, default=0) <= HIGHEST_UNSTATED_MAXIMUM
     is_sex = column.texts.keys() <= {"m", "f"}

@@ -27,23 +27,30 @@ Readings = dict[str, tuple[Cell, str | None]]
 points, maximum = pl.col("points"), pl.col("maximum")
 
 
-def dates_in_tasks(sheet: Sheet, tasks: list[Column]) -> Iterator[Written]:
-    for column, readings in zip(tasks, _readings(sheet, tasks), strict=True):
-        dated = {text: date for text, (_, date) in readings.items() if date}
+def dates_in_tasks(sheet: Sheet, readings: dict[str, Readings]) -> Iterator[Written]:
+    for column, read in readings.items():
+        dated = {text: date for text, (_, date) in read.items() if date}
         if dated:
-            texts = sheet.table[column.column].cast(TEXT).str.to_lowercase()
+            texts = sheet.table[column].cast(TEXT).str.to_lowercase()
             rows = dict(zip(texts.reverse(), sheet.table[ROW].reverse(), strict=True))
-            yield from (Written(date, column.column, rows[text]) for text, date in dated.items())
+            yield from (Written(date, column, rows[text]) for text, date in dated.items())
 
 
-def add_marks(sheet: Sheet, layout: Layout, dates: Dates, options: Options, parts: Parts) -> None:
+def add_marks(
+    sheet: Sheet,
+    layout: Layout,
+    by_column: dict[str, Readings],
+    dates: Dates,
+    options: Options,
+    parts: Parts,
+) -> None:
     by_header = {column.column: column for column in layout.tasks}
     named = [TaskColumn(column.column, column.name, column.maximum) for column in layout.tasks]
     tasks = as_tasks(sheet, named, options, parts.account)
     if not tasks:
         return
     columns = [by_header[task.column] for task in tasks]
-    readings = _readings(sheet, columns)
+    readings = [by_column[task.column] for task in tasks]
     for position, (column, read) in enumerate(zip(columns, readings, strict=True)):
         marks = [cell.points for cell, _ in read.values() if cell.points and not cell.maximum]
         if layout.is_german:
@@ -80,18 +87,18 @@ def add_marks(sheet: Sheet, layout: Layout, dates: Dates, options: Options, part
     _note_initials(sheet, readings, parts)
 
 
-def _readings(sheet: Sheet, columns: list[Column]) -> list[Readings]:
+def readings_of(sheet: Sheet, columns: list[Column]) -> dict[str, Readings]:
     """For each column, the meaning of each text in it that is understood."""
     texts = [
-        sheet.table[c.column].cast(TEXT).str.to_lowercase().drop_nulls().unique().sort().to_list()
+        sorted({text.lower() for text in sheet.table[c.column].cast(TEXT).unique() if text})
         for c in columns
     ]
     habits = [column.habits(own) for column, own in zip(columns, texts, strict=True)]
     has_checks = any(each.has_checks for each in habits)
-    return [
-        _understood(own, replace(each, has_checks=has_checks))
-        for own, each in zip(texts, habits, strict=True)
-    ]
+    return {
+        column.column: _understood(own, replace(each, has_checks=has_checks))
+        for column, own, each in zip(columns, texts, habits, strict=True)
+    }
 
 
 def _understood(texts: list[str], habits: Habits) -> Readings:

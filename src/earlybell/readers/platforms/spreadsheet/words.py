@@ -64,6 +64,7 @@ FAILED = _with_feminine(
 )
 
 
+@lru_cache(maxsize=20_000)
 def phrase_in(text: str) -> str:
     """A cell as the lists above have it, so that "Absent (excused)." is "absent excused"."""
     return " ".join(re.sub(r"[(),]|(?<=\w)-(?=\w)| - ", " ", plain(text)).split()).rstrip(".!")
