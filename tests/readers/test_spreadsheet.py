@@ -131,6 +131,13 @@ def test_ones_and_zeros_are_ticks_unless_they_are_out_of_something(tmp_path):
     }
 
 
+def test_a_mark_and_a_date_in_two_columns_are_one_task(tmp_path):
+    text = "Name,Essay due,Essay submitted,Essay mark /20\nAnn,2026-10-09,2026-10-05,15\n"
+    assert work(read(tmp_path, text), "score", "submitted") == {
+        ("Ann", "Essay"): [75, datetime(2026, 10, 5)]
+    }
+
+
 def test_a_repeated_header_is_no_maximum(tmp_path):
     scores = work(read(tmp_path, "Name,Quiz,Quiz\nAnn,10,5\nBo,5,10\n"), "score")
     assert (scores["Ann", "Quiz (1)"], scores["Ann", "Quiz (2)"]) == (100, 50)
@@ -180,6 +187,7 @@ def test_bad_input_is_named(tmp_path, text, message):
         "5/10/26,12/10/26",
         "10/5/2026,10/12/2026",
         "46300,46307",
+        "Attendance 2026-10-05,Attendance 2026-10-12",
         "Mon 5 Oct 2026,12 Oct",
         "5 de octubre de 2026,12 de octubre de 2026",
     ],

@@ -38,8 +38,8 @@ MARK_BOOK = _any_word(
 # Not about the student's work in this course.
 BACKGROUND = _any_word(
     "age sex gender birth\\w* dob born ethnicity race nationality religion disability income "
-    "region postcode zip education credits attempts previous prev prior past entry entrance "
-    "admission placement baseline gpa sat survey scholarship imd motivation anxiety hours "
+    "region postcode zip education credits attempts previous prev prior past(?!.?paper) entry entrance "
+    "admission placement baseline gpa sat(?!\\W+\\d) survey scholarship imd motivation anxiety hours "
     "edad sexo genero nacimiento idade nascimento alter geschlecht geburt\\w* sexe naissance eta "
     "sesso nascita anterior precedente?"
 )
@@ -57,7 +57,13 @@ OTHER = _any_word(
     "frequencia klasse gruppe bemerkung\\w* kommentar\\w* anwesenheit classe groupe remarques? "
     "commentaires? voto gruppo unnamed"
 )
-REMARKS = _any_word("comments? remarks? feedback comentarios? kommentar\\w* commentaires?")
+# Beside a task's name, these head something about it that is no result.
+REMARKS = _any_word(
+    "comments? remarks? feedback due deadline extension comentarios? kommentar\\w* commentaires?"
+)
+SIDE_OF_A_TASK = re.compile(
+    r"(?i)\W+(?:mark|score|grade|points|submitted|submission|handed in|received|date|status)\)?$"
+)
 GERMAN = _any_word("vorname nachname schuler\\w* klausur klassenarbeit hausaufgaben? aufsatz")
 
 AMOUNT = r"(\d{1,4}(?:[.,]\d+)?)"
@@ -111,7 +117,9 @@ def is_task_like(name: str) -> bool:
 
 
 def is_session_like(name: str) -> bool:
-    return is_date(name) or bool(SESSION.fullmatch(plain(name)))
+    label, _, rest = plain(name).partition(" ")
+    is_dated = is_date(rest) and (ATTENDANCE.fullmatch(label) or SESSION.fullmatch(f"{label} 1"))
+    return is_date(name) or bool(is_dated or SESSION.fullmatch(plain(name)))
 
 
 def is_never_work(name: str) -> bool:

@@ -6,6 +6,7 @@ A table of students with further columns looks much the same, so it takes plain 
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import PurePath
 
 import polars as pl
@@ -48,7 +49,7 @@ class Column:
     def is_empty(self) -> bool:
         return not self.texts
 
-    @property
+    @cached_property
     def has_marks(self) -> bool:
         return any(number_in(text) is not None or FRACTION.fullmatch(text) for text in self.texts)
 
@@ -97,6 +98,7 @@ def layout_of(sheet: Sheet) -> Layout:
         else:
             continue
         layout.tasks.append(column)
+    layout.tasks = _paired(layout.tasks)
     taken = sessions | {column.column for column in layout.tasks}
     layout.others = [column.column for column in columns if column.column not in taken]
     layout.is_convincing = strong > background / 2 or weak >= max(2, background + 1)
@@ -140,6 +142,16 @@ def _columns(sheet: Sheet) -> list[Column]:
             )
         )
     return columns
+
+
+def _paired(tasks: list[Column]) -> list[Column]:
+    """Columns such as "Essay mark" and "Essay submitted" are two sides of one task."""
+    stems = [headers.SIDE_OF_A_TASK.sub("", column.name) for column in tasks]
+    sides = Counter(zip(stems, (column.has_marks for column in tasks), strict=True))
+    return [
+        replace(column, name=stem) if sides[stem, True] == sides[stem, False] == 1 else column
+        for column, stem in zip(tasks, stems, strict=True)
+    ]
 
 
 def _sessions(columns: list[Column], is_register: bool, is_mark_book: bool) -> list[Column]:

@@ -45,8 +45,7 @@ def add_marks(
     parts: Parts,
 ) -> None:
     by_header = {column.column: column for column in layout.tasks}
-    named = [TaskColumn(column.column, column.name, column.maximum) for column in layout.tasks]
-    tasks = as_tasks(sheet, named, options, parts.account)
+    tasks = _tasks(sheet, layout.tasks, options, parts)
     if not tasks:
         return
     columns = [by_header[task.column] for task in tasks]
@@ -85,6 +84,17 @@ def add_marks(
     note_unread(sheet, cells.filter(is_unread), tasks, parts.account)
     add_work(sheet, cells.filter(~is_unread), tasks, parts)
     _note_initials(sheet, readings, parts)
+
+
+def _tasks(sheet: Sheet, columns: list[Column], options: Options, parts: Parts) -> list[TaskColumn]:
+    """A column of marks may share its task's name with one of dates or ticks."""
+    kept = {}
+    for has_marks in True, False:
+        alike = [
+            TaskColumn(c.column, c.name, c.maximum) for c in columns if c.has_marks == has_marks
+        ]
+        kept |= {task.column: task for task in as_tasks(sheet, alike, options, parts.account)}
+    return [kept[column.column] for column in columns if column.column in kept]
 
 
 def readings_of(sheet: Sheet, columns: list[Column]) -> dict[str, Readings]:

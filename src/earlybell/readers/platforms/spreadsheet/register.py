@@ -65,7 +65,7 @@ def add_register(
 
 def _name(column: Column, number: int, dates: Dates) -> str:
     when = column.date and dates.get(column.date.text)
-    if when and is_date(column.name):
+    if when and (is_date(column.name) or is_date(column.name.partition(" ")[2])):
         return session_name(f"{when:%Y-%m-%d %H:%M}".removesuffix(" 00:00"))
     return session_name(column.name, None if when else number)
 
