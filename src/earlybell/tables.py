@@ -285,7 +285,7 @@ def _work_known(tables: Tables, present: pl.LazyFrame, with_undated: bool) -> pl
         submitted=pl.coalesce(_if_known("submitted"), _standing_hand_in()),
         score=pl.when(has_result).then("score"),
         is_done=pl.when(has_result | has_come).then(is_done).when(is_overdue).then(False),
-        is_late=pl.when(has_result | has_come).then(is_late),
+        is_late=pl.when(has_come | (has_result & pl.col("submitted").is_null())).then(is_late),
     )
     # A row with nothing due or done would only tell of a task that lies in the future, and a
     # deadline after the last day of the data has not been seen to pass.

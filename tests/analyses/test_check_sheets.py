@@ -229,3 +229,10 @@ def test_a_register_counts_beside_a_submissions_table(tmp_path):
 def test_good_marks_do_not_hide_missed_work(tmp_path):
     odd = {"s01": "10,10,,", "s02": "3,3,3,3"}
     assert set(contacts(earlybell.check(sheet(tmp_path, HOMEWORK, "6,6,6,6", odd)))) == {*odd}
+
+
+def test_a_late_edit_of_marked_work_is_not_known_before_it_is_made():
+    columns = "student task due first_submitted graded submitted is_late"
+    tables = earlybell.read(frame(columns, [("a", "t", on(5), on(1), on(2), on(9), True)]))
+    flags = [earlybell.as_of(tables, on(day)).submissions["is_late"].item() for day in (3, 10)]
+    assert flags == [None, True]

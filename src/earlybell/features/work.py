@@ -57,9 +57,8 @@ def tasks(known: Tables, enrolled: pl.DataFrame) -> pl.LazyFrame:
     is_over = pl.col("by_marks") & (has_result.mean().over(TASK) >= 0.5)
     is_called_in = (is_done.is_not_null() | pl.col("is_presumed")) & (~is_done).any().over(TASK)
     # A list of late work dates only the late, whose times then compare with nobody's.
-    is_dated_alike = ~(
-        is_late.fill_null(False) & (pl.col("handed_in").is_null() & done).any().over(TASK)
-    )
+    is_mostly_undated = pl.col("by_marks") | pl.col("is_presumed").any().over(TASK)
+    is_dated_alike = ~(is_late.fill_null(False) & is_mostly_undated)
     return (
         work.join(quorum, on=TASK, how="left")
         .with_columns(deadline=pl.coalesce("due", assumed))

@@ -37,11 +37,11 @@ MARK_BOOK = _any_word(
 )
 # Not about the student's work in this course.
 BACKGROUND = _any_word(
-    "age sex gender birth\\w* dob born ethnicity race nationality religion disability income "
-    "region postcode zip education credits attempts previous prev prior past(?!.?paper) entry entrance "
-    "admission placement baseline gpa sat(?!\\W+\\d) survey scholarship imd motivation anxiety hours "
-    "edad sexo genero nacimiento idade nascimento alter geschlecht geburt\\w* sexe naissance eta "
-    "sesso nascita anterior precedente?"
+    r"age sex gender birth\w* dob born ethnicity race nationality religion disability income "
+    r"region postcode zip education credits attempts previous prev prior past(?!.?paper) entry "
+    r"entrance admission placement baseline gpa sat(?!\W+\d) survey scholarship imd motivation "
+    r"anxiety hours edad sexo genero nacimiento idade nascimento alter geschlecht geburt\w* sexe "
+    r"naissance eta sesso nascita anterior precedente?"
 )
 SUMMARY = _any_word(
     "totals? sum average avg mean median overall rank absences missed predicted target cumulative "

@@ -88,7 +88,7 @@ def add_marks(
 
 def _tasks(sheet: Sheet, columns: list[Column], options: Options, parts: Parts) -> list[TaskColumn]:
     """A column of marks may share its task's name with one of dates or ticks."""
-    kept = {}
+    kept: dict[str, TaskColumn] = {}
     for has_marks in True, False:
         alike = [
             TaskColumn(c.column, c.name, c.maximum) for c in columns if c.has_marks == has_marks
