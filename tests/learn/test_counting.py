@@ -65,3 +65,13 @@ def test_nonsense_is_refused(chances, rate):
 def test_counting_loads_no_heavy_library():
     code = "import sys, earlybell.learn; assert not {'sklearn', 'scipy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_parts_add_up_and_have_their_own_intervals():
+    _, chances = group(0.4, 1.5, 300, np.random.default_rng(3))
+    first = np.arange(300) < 30
+    whole, small, large = (
+        estimate_count(chances, 0.2, 400, among=part) for part in (None, first, ~first)
+    )
+    assert small.expected + large.expected == pytest.approx(whole.expected)
+    assert small.low < small.expected < small.high < 30 < large.low

@@ -1,5 +1,23 @@
-"""Estimators and quantifiers that know nothing of schools."""
+"""Estimators and quantifiers that know nothing of schools.
+
+The estimators load on first use, so that counting does not wait for scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from earlybell.learn.counting import Count, estimate_count
 
-__all__ = ["Count", "estimate_count"]
+if TYPE_CHECKING:
+    from earlybell.learn.quantifier import Quantifier
+    from earlybell.learn.voting import VotingEnsemble
+
+__all__ = ["Count", "Quantifier", "VotingEnsemble", "estimate_count"]
+
+_MODULES = {"Quantifier": "quantifier", "VotingEnsemble": "voting"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
-SHIFT, DRIFT = 0.5, 0.15
+SHIFT, DRIFT = 0.35, 0.12
 # The prior is Student's t: most groups are much like the past, and a few are very unlike it.
 TAIL_FREEDOM = 3
 MOVES = np.linspace(-5, 5, 201)
@@ -39,7 +40,7 @@ def logit(probability: ArrayLike) -> Floats:
 
 
 def expit(log_odds: ArrayLike) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -np.asarray(log_odds, dtype=float))))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(np.asarray(log_odds, dtype=float), -700))))
 
 
 def estimate_count(
@@ -52,12 +53,14 @@ def estimate_count(
     level: float = 0.9,
     draws: int = 4000,
     seed: int = 0,
+    among: Flags | None = None,
 ) -> Count:
     """Count from probabilities calibrated on `past_size` cases, `past_rate` of them positive.
 
     Two scales, both in log-odds, say how a group may differ from the past. `shift` is for a change
     of rate that shows in the probabilities; at 0 the count is their sum. `drift` is for a change in
     what a probability means, which no group is large enough to reveal or to average away.
+    `among` marks a part of the group to count; the counts of its parts add up to the whole's.
     """
     log_odds = logit(probabilities)
     if log_odds.ndim != 1 or not log_odds.size or np.isnan(log_odds).any():
@@ -69,11 +72,14 @@ def estimate_count(
     )
     bands = np.bincount(member_of, log_odds) / sizes
     weights = _weigh_moves(bands, sizes, past_rate, past_size, shift, drift)
-    chances = (weights @ expit(MOVES[:, None] + bands))[member_of]
+    # The median, unlike the mean, is not pulled towards a half by the prior's long tails.
+    chances = expit(log_odds + np.interp(0.5, np.cumsum(weights) - weights / 2, MOVES))
 
     random = np.random.default_rng(seed)
     moved = random.choice(MOVES, draws, p=weights) + random.normal(0, drift, draws)
     errors = _calibration_errors(bands, sizes, past_size, draws, random)
+    if among is not None:
+        chances, sizes = chances[among], np.bincount(member_of[among], minlength=len(bands))
     counts = random.binomial(sizes, expit(bands + moved[:, None] + errors)).sum(axis=1)
     low, high = np.quantile(counts, [(1 - level) / 2, (1 + level) / 2], method="inverted_cdf")
     expected = float(chances.sum())
