@@ -5,7 +5,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, speed
+from benchmarks import accuracy, forecast, speed
 
 PARTS = {
     "protocol": accuracy.protocol,
@@ -13,10 +13,14 @@ PARTS = {
     "features": speed.features,
     "check": speed.check,
     "train": speed.train,
+    "forecast": forecast.protocol,
+    "forecast-speed": forecast.speed,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")
-parser.add_argument("oulad", type=Path, help="a folder with OULAD, as CSV or Parquet")
+parser.add_argument(
+    "oulad", type=Path, help="a folder with OULAD, as CSV or Parquet; the UCI data lie beside it"
+)
 parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
 arguments = parser.parse_args()
 

@@ -1,13 +1,14 @@
 """Earlybell: from a learning platform's export to this week's list of students to contact."""
 
-from earlybell.api import check, convert, demo, read, train, weekly_features
+from earlybell.api import check, convert, demo, forecast, read, train, weekly_features
 from earlybell.errors import InputError
-from earlybell.report.results import CheckResult, ConvertResult, TrainResult
+from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, TrainResult
 from earlybell.tables import Tables, as_of, end_of_week
 
 __all__ = [
     "CheckResult",
     "ConvertResult",
+    "ForecastResult",
     "InputError",
     "Tables",
     "TrainResult",
@@ -16,6 +17,7 @@ __all__ = [
     "convert",
     "demo",
     "end_of_week",
+    "forecast",
     "read",
     "train",
     "weekly_features",

@@ -1,12 +1,12 @@
 """The public functions. Each reads its inputs, analyses them, and returns a result.
 
 An input is a path to a file, folder or zip archive, a pandas or Polars frame, a list of those, or
-the tables that `read` returned. All take the reading options of `ReadOptions` as keywords. Input
-that the user must fix raises `InputError`.
+the tables that `read` returned. All but `forecast` take the reading options of `ReadOptions` as
+keywords. Input that the user must fix raises `InputError`.
 """
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,18 +14,20 @@ from typing import Unpack
 
 import polars as pl
 
+from earlybell.analyses.forecast import forecasting
+from earlybell.analyses.forecast.model import ForecastModel
 from earlybell.analyses.risk import weekly_list
 from earlybell.analyses.risk.capacity import Capacity
 from earlybell.analyses.risk.moment import moments
 from earlybell.analyses.risk.scoring import starter
 from earlybell.errors import InputError
 from earlybell.features.weekly import features_of
-from earlybell.modelfile import RiskModel, open_model
+from earlybell.modelfile import RiskModel, open_as, open_model
 from earlybell.output import write_files
 from earlybell.readers.options import Options, ReadOptions, as_list
 from earlybell.readers.reading import Source, read_tables
 from earlybell.readers.sheet import match
-from earlybell.report.results import CheckResult, ConvertResult, Place, TrainResult
+from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, Place, TrainResult
 from earlybell.simulate.school import demo_files
 from earlybell.tables import Tables, as_of
 
@@ -106,6 +108,49 @@ def train(
     result = TrainResult(
         training.train(read(*inputs, **options), method, as_list(use), places, seed)
     )
+    result.save(out, model=save)
+    return result
+
+
+def forecast(
+    past: Source | None = None,
+    cohort: Source | None = None,
+    *,
+    fail: str | None = None,
+    model: Place | ForecastResult | ForecastModel | None = None,
+    method: str | None = None,
+    by: str | None = None,
+    use: Sequence[str] | str | None = None,
+    ignore: Sequence[str] | str | None = None,
+    column: Mapping[str, str] | Sequence[str] | str | None = None,
+    seed: int = 0,
+    save: Place | None = None,
+    out: Place | None = None,
+) -> ForecastResult:
+    """Who in a cohort will fail, and how many, from two tables with a row for each student.
+
+    `fail` says which past students failed, as in "Final<40". With `model`, give only the cohort.
+    `method` is "blend" (the default) or "vote". `by` names a column to count groups by. Ids,
+    protected attributes and copies of the outcome are left out unless named in `use`.
+    """
+    mapping = Options.of({"column": column}).column
+    request = forecasting.Request(fail, method, by, as_list(use), as_list(ignore), mapping, seed)
+    tables = [table for table in (past, cohort) if table is not None]
+    if len(tables) != (2 if model is None else 1):
+        raise InputError(
+            "forecast takes two tables, the past students and then the cohort; or, with --model, "
+            "the cohort alone."
+        )
+    if model is None:
+        findings = forecasting.from_past(tables[0], tables[1], request)
+    elif isinstance(model, str | PathLike):
+        saved = open_as(ForecastModel, Path(model), "forecast")
+        findings = forecasting.from_model(saved, tables[0], request)
+        findings.account.paths.append(Path(model))
+    else:
+        learned = model.model if isinstance(model, ForecastResult) else model
+        findings = forecasting.from_model(learned, tables[0], request)
+    result = ForecastResult(findings)
     result.save(out, model=save)
     return result
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,6 +13,8 @@ from earlybell.errors import InputError
 FORMAT = "earlybell-model"
 FORMAT_VERSION = 1
 LARGEST_FILE = 100 * 2**20
+
+Model = TypeVar("Model", bound=Struct)
 
 
 class Linear(Struct, frozen=True):
@@ -107,14 +109,19 @@ class RiskModel(Struct, frozen=True, tag="risk", tag_field="kind"):
     without_marks: "RiskModel | None" = None
 
 
-def encode(model: RiskModel) -> bytes:
+def encode(model: Struct) -> bytes:
     body = msgspec.to_builtins(model, str_keys=True)
     envelope = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": _digest(body)}
     return json.dumps(envelope | {"model": body}, allow_nan=False).encode() + b"\n"
 
 
 def open_model(path: Path) -> RiskModel:
-    remedy = "Give a file saved by earlybell train, or train again."
+    return open_as(RiskModel, path, "train")
+
+
+def open_as(kind: type[Model], path: Path, command: str) -> Model:
+    """A model of the kind that the command saves."""
+    remedy = f"Give a file saved by earlybell {command}, or {command} again."
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{path} is far too large to be a model. {remedy}")
@@ -125,11 +132,13 @@ def open_model(path: Path) -> RiskModel:
         if version > FORMAT_VERSION:
             raise InputError(
                 f"{path} was saved by a newer Earlybell: its format version is {version}, and this "
-                f"one reads up to {FORMAT_VERSION}. Upgrade Earlybell, or train again."
+                f"one reads up to {FORMAT_VERSION}. Upgrade Earlybell, or {command} again."
             )
         if envelope.get("sha256") != _digest(envelope.get("model")):
             raise InputError(f"{path} is damaged: it has changed since it was saved. {remedy}")
-        return msgspec.convert(envelope["model"], RiskModel, str_keys=True)
+        if msgspec.convert(envelope["model"], dict).get("kind") != kind.__struct_config__.tag:
+            raise InputError(f"{path} is a model for another command. {remedy}")
+        return msgspec.convert(envelope["model"], kind, str_keys=True)
     except OSError as error:
         raise InputError(f"Cannot open the model {path}: {error.strerror}. {remedy}") from error
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:

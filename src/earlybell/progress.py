@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich.console import Console
@@ -26,3 +27,16 @@ def track(steps: Iterable[Step], doing: str, total: int = 1) -> Iterator[Step]:
         if time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
             console.out(f"{doing}: {done} of {max(done, total)} ({min(done / total, 1):.0%})")
             last_line = time.monotonic()
+
+
+@contextmanager
+def working(doing: str, is_long: bool) -> Iterator[None]:
+    """For work that has no steps to count: a spinner on a terminal, or a line if it is long."""
+    console = Console(stderr=True)
+    if console.is_terminal:
+        with console.status(doing):
+            yield
+    else:
+        if is_long:
+            console.out(doing)
+        yield

@@ -27,3 +27,8 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def figure(value: float) -> str:
+    """A value of any size: three significant digits below 10, else as `number`."""
+    return f"{value:.3g}" if abs(value) < 10 else number(value)

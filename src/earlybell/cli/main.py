@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from earlybell import api
 from earlybell.cli import options as o
@@ -114,6 +114,57 @@ def train(
             **o.reading(context),
         )
     terminal.show_training(result, out, save)
+
+
+@app.command(epilog="Example: earlybell forecast last-year.csv this-year.csv --fail 'Final<40'")
+def forecast(
+    past: Annotated[
+        Path, Argument(metavar="PAST", help="A row for each past student, with the outcome.")
+    ],
+    cohort: Annotated[
+        Path | None,
+        Argument(metavar="COHORT", help="The students to forecast. With --model, give only these."),
+    ] = None,
+    fail: Annotated[
+        str | None, Option(metavar="RULE", help="Who failed in the past: 'Final<40', 'Grade=F'.")
+    ] = None,
+    save: Annotated[Path | None, Option(metavar="M", help="Keep the model in this file.")] = None,
+    model: Annotated[
+        Path | None, Option(metavar="M", help="A model saved by forecast, in place of PAST.")
+    ] = None,
+    method: Annotated[
+        str | None,
+        Option(metavar="NAME", help="blend (the default), or vote: five classifiers' plain vote."),
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="COL", help="Count each group of this column.")
+    ] = None,
+    use: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Predict from a column that would be left out. Repeatable."),
+    ] = None,
+    ignore: o.Ignore = None,
+    column: o.Column = None,
+    out: o.Out = Path("earlybell-forecast"),
+    seed: o.Seed = 0,
+) -> None:
+    """From one row per student: who will fail, and how many."""
+    with _reporting_bad_input():
+        result = api.forecast(
+            past,
+            cohort,
+            fail=fail,
+            model=model,
+            method=method,
+            by=by,
+            use=use,
+            ignore=ignore,
+            column=column,
+            seed=seed,
+            save=save,
+            out=out,
+        )
+    terminal.show_forecast(result, out, save)
 
 
 @app.command(epilog="Example: earlybell convert log.csv participants.csv --out tables")

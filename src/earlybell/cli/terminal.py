@@ -13,14 +13,15 @@ from rich.text import Text
 
 from earlybell.analyses.risk.change import IMPROVED, NEW
 from earlybell.analyses.risk.weekly_list import CourseList
-from earlybell.report import check_report
+from earlybell.report import check_report, forecast_report
 from earlybell.report.blind_spots import basis, not_seen
 from earlybell.report.pages import decimal, percent
-from earlybell.report.results import CheckResult, ConvertResult, TrainResult
+from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, TrainResult
 from earlybell.tables import Account, Apart, FileAccount
 from earlybell.words import counted, listing
 
 MOST_CONTACTS, MOST_COURSES, MOST_FILES_OF_A_KIND, MOST_NOTES = 15, 10, 12, 30
+MOST_AT_RISK = 5
 WEEKS_SHOWN = [1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 30, 40]
 
 
@@ -102,6 +103,33 @@ def show_training(result: TrainResult, out: Path, model: Path) -> None:
         _say(about_marks)
     _show_account(training.account)
     _say(f"Model: {model}\nReport: {out / 'report.html'}", "bold")
+
+
+def show_forecast(result: ForecastResult, out: Path, model: Path | None) -> None:
+    forecast = result.findings
+    _say(forecast_report.headline(forecast), "bold")
+    _say(forecast_report.background(forecast))
+    for caution in forecast_report.cautions(forecast):
+        _say(caution, "yellow")
+    for row in forecast_report.group_rows(forecast)[:MOST_NOTES]:
+        _say("  {group}: {expected:,} of {students:,}, probably {low:,} to {high:,}".format(**row))
+    if len(forecast.groups) > MOST_NOTES:
+        _say(f"  The report has {counted(len(forecast.groups) - MOST_NOTES, 'more group')}.")
+    if forecast.too_few:
+        _say(f"  Too few to tell alone: {listing(forecast.too_few)}.")
+    table = Table("Student", "Risk", "Why", box=box.SIMPLE_HEAD)
+    for student in forecast.students.head(MOST_AT_RISK).to_dicts():
+        who, why = student.get("name") or student["student"], "\n".join(student["reasons"])
+        table.add_row(_plain(who, "bold"), forecast_report.risk(student["risk"]), _plain(why))
+    Console().print(table)
+    _say(forecast_report.trust(forecast.model))
+    _say(f"Left out: {'; '.join(forecast_report.left_out(forecast.model))}.")
+    _show_account(forecast.account)
+    if model:
+        _say(f"Model: {model}", "bold")
+        if forecast.model.voters:
+            _say(forecast_report.HOLDS_RECORDS, "yellow")
+    _say(f"Report: {out / 'report.html'}", "bold")
 
 
 def show_tables(result: ConvertResult, out: Path) -> None:

@@ -1,4 +1,4 @@
-"""The backtest's charts, each as an SVG data address for one offline page."""
+"""Charts, each as an SVG data address for one offline page."""
 
 import base64
 import io
@@ -12,6 +12,8 @@ import matplotlib
 import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from earlybell.learn.counting import Count
 
 BLUE, ORANGE, GREY = "#1f5fa8", "#b8500f", "#6b7280"
 # One look for each method, which still differ when printed in grey.
@@ -131,4 +133,32 @@ def by_outcome(features: pl.DataFrame) -> str | None:
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(3))
     figure.legend(loc="upper center", ncols=2)
+    return _address(figure)
+
+
+@_style()
+def count(forecast: Count, students: int, at_past_rate: float) -> str:
+    figure = Figure(figsize=(9, 1.7), layout="constrained")
+    axes = figure.subplots()
+    axes.barh(
+        0, forecast.high - forecast.low, 0.6, forecast.low, color="#bcd2ec", label="90% range"
+    )
+    axes.vlines(round(forecast.expected), -0.3, 0.3, BLUE, linewidth=3, label="Expected")
+    axes.plot(at_past_rate, -0.45, "^", color=ORANGE, label="At the past rate")
+    axes.text(
+        round(forecast.expected),
+        0.38,
+        f"{round(forecast.expected):,}",
+        ha="center",
+        size=13,
+        weight="bold",
+    )
+    axes.text(forecast.low, 0, f"{forecast.low:,} ", ha="right", va="center")
+    axes.text(forecast.high, 0, f" {forecast.high:,}", ha="left", va="center")
+    most = min(students, max(2 * forecast.high, 1.5 * at_past_rate, 10))
+    axes.set(xlim=(-0.03 * most, 1.04 * most), ylim=(-0.6, 0.8), yticks=[])
+    axes.set_xlabel(f"Students who will fail, of {students:,}")
+    axes.spines["left"].set_visible(False)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    figure.legend(loc="outside right center")
     return _address(figure)

@@ -1,0 +1,1 @@
+"""From one row per student: who will fail, and how many."""

@@ -1,0 +1,120 @@
+"""Which columns to learn from, and why the others are left out."""
+
+import re
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from earlybell.evaluation.leaks import Leak, audit
+from earlybell.learn.counting import Flags
+from earlybell.readers import persons
+from earlybell.readers.sheet import UNNAMED, Sheet, key
+from earlybell.readers.values import BLANKS, as_numbers, per_distinct
+
+PROTECTED = re.compile(
+    r"\b(?:sex\w*|gender|g[eé]nero|genre|geschlecht|sesso|(?:fe)?male"
+    r"|ethni\w*|etnia|race|racial|ra[zç]a|caste|indigenous|hispanic"
+    r"|na[tcz]ionali\w*|citizen\w*|staatsangeh\w*|international|(?:im)?migra\w*"
+    r"|birth ?(?:place|country)|(?:country|place) ?of ?(?:birth|origin)"
+    r"|religi\w*|faith|konfession"
+    r"|disab\w*|discapacidad|defici[eê]ncia|behinderung|handicap|special (?:\w+ )?needs?|sen|iep"
+    r"|\w*income|salary|ingresos?|renda|\w*einkommen|revenus?|reddito|imd|deprivation|poverty"
+    r"|socio ?economic\w*|ses|fsm|pell|free (?:\w+ ){0,2}(?:meals?|lunch))\b"
+)
+ID_WORD = re.compile(r"\b(?:id|uuid|guid|index|phone|ssn|row|matric\w*|roll|(?:student|user)id)\b")
+DATE = r"^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ t]\d|$)"
+# A column is of numbers even if a few cells say "absent".
+LEAST_SHARE_OF_NUMBERS = 0.8
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`table` has the predictors, as numbers or as lower-case text."""
+
+    table: pl.DataFrame
+    left_out: dict[str, str]
+    leaks: list[Leak]
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """Lower case, and empty for a mark such as "n/a". "None" is an answer, and stays."""
+    text = values.cast(pl.String).str.to_lowercase().str.strip_chars()
+    return text.replace(sorted({*BLANKS, ""} - {"none"}), None)
+
+
+def as_number(values: pl.Series) -> pl.Series:
+    if values.dtype.is_numeric() or values.dtype == pl.Boolean:
+        numbers = values.cast(pl.Float64)
+        return pl.select(pl.when(numbers.is_finite()).then(numbers)).to_series()
+    return per_distinct(
+        values.cast(pl.String),
+        lambda text: as_numbers(text.str.to_lowercase().replace({"true": "1", "false": "0"})),
+    )
+
+
+def typed(values: pl.Series) -> pl.Series:
+    text, numbers = as_text(values), as_number(values)
+    is_numeric = numbers.count() >= max(1, LEAST_SHARE_OF_NUMBERS * text.count())
+    return numbers if is_numeric else text
+
+
+def choose(
+    past: Sheet, failed: Flags, barred: dict[str, str], use: list[str], student: str | None
+) -> Choice:
+    """`barred` are columns to leave out, each with its reason. `use` overrules any suspicion."""
+    names = {key(name) for name in persons.HEADERS}
+    kept, left_out, leaks = [], dict(barred), []
+    for name in past.columns:
+        if name in barred:
+            continue
+        values, is_wanted = typed(past.table[name]), name in use
+        if values.n_unique() == 1:
+            left_out[name] = "the same for every student" if values.count() else "empty"
+        elif not is_wanted and PROTECTED.search(_words(name)):
+            left_out[name] = "a protected attribute"
+        elif not is_wanted and (name == student or _is_id(values, key(name) in names)):
+            left_out[name] = "an id"
+            leaks.append(Leak(name, "id", "it is an id, and says nothing of a new student", True))
+        else:
+            leak = audit(values, pl.Series(failed))
+            if leak and leak.left_out and not is_wanted:
+                left_out[name] = "a copy of the outcome"
+            elif not is_wanted and (why := _unusable(values)):
+                left_out[name] = why
+            else:
+                kept.append(values)
+            if leak:
+                leaks.append(replace(leak, left_out=name in left_out))
+    return Choice(pl.DataFrame(kept), left_out, leaks)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_\d]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold()
+
+
+def _is_id(values: pl.Series, is_name: bool) -> bool:
+    known = values.drop_nulls()
+    distinct = known.n_unique() / len(known)
+    is_called_id = is_name or values.name.startswith(UNNAMED) or ID_WORD.search(_words(values.name))
+    if known.dtype == pl.String:
+        is_varied = distinct > (0.25 if is_called_id else 0.9) and known.n_unique() > 9
+        return is_varied and not _is_date(known) and len(known) > len(values) / 2
+    if (known != known.round()).any() or distinct < 0.9 or len(known) < 10:
+        return False
+    # Without a telling name: row numbers, or long codes that are all of one length.
+    low, high = known.sort().gather([0, -1]).to_list()
+    is_serial = high - low < 1.2 * len(known) or (known.is_sorted() and len(known) >= 30)
+    is_code = low >= 10_000 and len(str(int(low))) == len(str(int(high)))
+    return bool(is_called_id or (distinct == 1 and (is_serial or is_code)))
+
+
+def _is_date(text: pl.Series) -> bool:
+    return 2 * text.str.contains(DATE).sum() > text.count()
+
+
+def _unusable(values: pl.Series) -> str | None:
+    if values.dtype != pl.String:
+        return None
+    if _is_date(values):
+        return "dates, which do not come again"
+    return "free text" if values.drop_nulls().n_unique() > max(9, 0.6 * values.count()) else None

@@ -1,0 +1,56 @@
+"""Why a student is at risk, as comparisons with past students."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from earlybell.analyses.forecast.encoding import Category, Column, by_column
+from earlybell.analyses.forecast.model import ForecastModel
+from earlybell.analyses.forecast.predictors import as_text
+from earlybell.learn.counting import Flags, Floats
+from earlybell.words import figure
+
+MOST_REASONS = 3
+# In log-odds, and beside the student's strongest reason.
+LEAST_PUSH, LEAST_SHARE = 0.05, 0.1
+
+
+def reasons(
+    model: ForecastModel, table: pl.DataFrame, written: pl.DataFrame, cells: Floats, wanted: Flags
+) -> list[list[str]]:
+    """The columns that raise the regression's risk most, among those that make sense alone."""
+    profile = model.blend.profile
+    # Beside its neighbours a column's weight can turn round, which no reader could follow.
+    agrees = np.subtract(profile.positive_means, profile.negative_means) * model.blend.weights > 0
+    pushes = by_column(model.columns, model.blend.pushes(cells) * agrees)
+    strongest = np.argsort(-pushes, axis=1, kind="stable")[:, :MOST_REASONS]
+    least = np.maximum(LEAST_PUSH, LEAST_SHARE * pushes.max(axis=1))
+    values = [
+        _shown(written[c.name]) if isinstance(c, Category) else table[c.name] for c in model.columns
+    ]
+    found: list[list[str]] = [[] for _ in range(table.height)]
+    for row in np.flatnonzero(wanted).tolist():
+        places = [place for place in strongest[row] if pushes[row, place] >= least[row]]
+        sentences = (_comparison(model.columns[place], values[place][row]) for place in places)
+        found[row] = list(filter(None, sentences))
+    return found
+
+
+def _shown(values: pl.Series) -> pl.Series:
+    return pl.select(
+        pl.when(as_text(values).is_not_null()).then(values.cast(pl.String))
+    ).to_series()
+
+
+def _comparison(column: Column, value: Any) -> str | None:
+    if isinstance(column, Category):
+        share = column.shares.get((value or "").strip().lower())
+        what = f'"{value}"' if value else "empty"
+        return f"{column.name} is {what}, as for {share:.0%} of past students" if share else None
+    if value is None:
+        return f"{column.name} is empty, as for {column.unknown:.0%} of past students"
+    # The median reads better, but says nothing to a student who is on it or across it.
+    is_beyond = (value - column.median) * (value - column.mean) > 0
+    usual, name = (column.median, "median") if is_beyond else (column.mean, "average")
+    return f"{column.name} is {figure(value)}; the past {name} is {figure(usual)}"
