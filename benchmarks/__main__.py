@@ -5,13 +5,15 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, speed
+from benchmarks import accuracy, readers, speed
 
 PARTS = {
     "protocol": accuracy.protocol,
     "small-classes": accuracy.small_classes,
     "features": speed.features,
     "check": speed.check,
+    "readers": readers.readers,
+    "large-log": readers.large_log,
     "train": speed.train,
 }
 

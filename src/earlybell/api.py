@@ -23,8 +23,9 @@ from earlybell.features.weekly import features_of
 from earlybell.modelfile import RiskModel, open_model
 from earlybell.output import write_files
 from earlybell.readers.options import Options, ReadOptions, as_list
-from earlybell.readers.reading import Source, read_tables
+from earlybell.readers.reading import read_tables
 from earlybell.readers.sheet import match
+from earlybell.readers.sources import Source
 from earlybell.report.results import CheckResult, ConvertResult, Place, TrainResult
 from earlybell.simulate.school import demo_files
 from earlybell.tables import Tables, as_of

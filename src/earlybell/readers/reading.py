@@ -1,20 +1,13 @@
 """Reading any mix of inputs: open them, recognise each table, and apply the user's options."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from operator import methodcaller
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Union, cast
 
 import polars as pl
 
 from earlybell.errors import InputError
 from earlybell.readers.joining.assemble import assemble
-from earlybell.readers.opening import records
-from earlybell.readers.opening.files import find_files
-from earlybell.readers.opening.formats import OPENERS, sheets_in
-from earlybell.readers.opening.grids import sheet_of
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Parts, Platform
 from earlybell.readers.platforms import (
@@ -33,13 +26,9 @@ from earlybell.readers.platforms.canvas import analytics, gradebook, submissions
 from earlybell.readers.recode import recoded
 from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import Sheet, key, unknown_column
-from earlybell.tables import Account, FileAccount, Tables
+from earlybell.readers.sources import WHAT_IS_READ, Source, open_sources
+from earlybell.tables import Account, Tables
 from earlybell.words import listing
-
-if TYPE_CHECKING:
-    import pandas
-
-Source = Union[str, PathLike[str], pl.DataFrame, pl.LazyFrame, "pandas.DataFrame", Tables]
 
 # The first to recognise a table reads it, so the most particular come first.
 PLATFORMS: list[Platform] = [
@@ -51,12 +40,6 @@ PLATFORMS: list[Platform] = [
     spreadsheet,
     own,
 ]
-LAYOUTS = [xapi.LAYOUT, caliper.LAYOUT, openedx.LAYOUT, submissions.LAYOUT, web_logs.LAYOUT]
-
-WHAT_IS_READ = (
-    "Earlybell reads Moodle's log and participants downloads in English, OULAD, and its own "
-    "tables, as CSV, xlsx or Parquet."
-)
 
 
 def read_tables(sources: Iterable[Source], options: Options) -> Tables:
@@ -76,7 +59,7 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
     account = Account(timezone=options.timezone)
     mapped = [*options.column.values()]
     headers = {key(name) for platform in PLATFORMS for name in [*platform.HEADERS, *mapped]}
-    groups = list(_open(sources, headers, mapped, account))
+    groups = list(open_sources(sources, headers, mapped, account))
     _apply_column_options([sheet for sheets, _ in groups for sheet in sheets], options)
 
     claimed: dict[Platform, list[Sheet]] = {}
@@ -99,52 +82,6 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
         platform.read(sheets, options, parts)
     del groups, claimed, sheets  # the text of a large log is the largest thing in memory
     return assemble(parts, options)
-
-
-def _open(
-    sources: list[Source], headers: Set[str], mapped: list[str], account: Account
-) -> Iterator[tuple[list[Sheet], bool]]:
-    """The sheets of each file or frame, and whether the user named it."""
-    opened = set()
-    for position, source in enumerate(sources, start=1):
-        if not isinstance(source, str | PathLike):
-            yield [sheet_of(_as_polars(source), f"table {position}")], True
-            continue
-        for file in find_files(Path(source)):
-            identity = Path(file.name).resolve()
-            if identity in opened:
-                continue
-            opened.add(identity)
-            account.paths.append(file.path.resolve())
-            if file.suffix in records.SUFFIXES:
-                try:
-                    yield [records.sheet_in(file, LAYOUTS, headers, mapped)], file.named
-                except records.NoTableError as error:
-                    if file.named:
-                        raise
-                    account.files.append(FileAccount(file.name, error.role))
-                continue
-            opener = moodle.OPENERS.get(file.suffix, sheets_in if file.suffix in OPENERS else None)
-            if file.named and not opener:
-                raise InputError(f"{file.name} is not a kind of file that is read. {WHAT_IS_READ}")
-            sheets = opener(file, headers) if opener else []
-            if sheets:
-                yield sheets, file.named
-            elif file.named or file.name.lower().endswith((".csv", ".xlsx", ".parquet")):
-                raise InputError(f"{file.name} is empty. Download it again, or leave it out.")
-            else:
-                account.files.append(FileAccount(file.name, "not a table"))
-
-
-def _as_polars(frame: object) -> pl.DataFrame:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame.lazy().collect()
-    if type(frame).__module__.partition(".")[0] == "pandas" and hasattr(frame, "columns"):
-        table = cast("pandas.DataFrame", frame)
-        # A column of objects can mix numbers, dates and words, as a file's can.
-        mixed = {name: "string" for name, dtype in table.dtypes.items() if dtype == "object"}
-        return pl.from_pandas(table.astype(mixed), include_index=any(table.index.names))
-    raise TypeError(f"expected a path or a pandas or Polars frame, not {type(frame).__name__}")
 
 
 def _apply_column_options(sheets: list[Sheet], options: Options) -> None:

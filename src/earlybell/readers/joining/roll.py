@@ -147,6 +147,8 @@ class Roll:
             )
         left = {student for student in strangers if self.people[student].get("withdrawn")}
         doubts = dict.fromkeys(strangers, "active, but not on the class list")
+        paused = {student for student in strangers if self.people[student].get("suspended")}
+        doubts |= dict.fromkeys(paused, "probably suspended: not on the class list")
         doubts |= dict.fromkeys(left, "no longer enrolled")
         for stranger, student in self._near_matches(strangers - left, absent):
             known_as = self.people[stranger].get("name") or f"student {stranger}"

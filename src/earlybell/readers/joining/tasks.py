@@ -15,6 +15,7 @@ from earlybell.words import listing, number
 TASK = ["course", "task"]
 DUE_OFFSET = "due" + OFFSET_SUFFIX
 FACTS = {"course": ID, "task": ID, "due": TIME, "maximum": NUMBER, "slack": pl.Duration("us")}
+FEWEST_TO_SHOW_A_SCALE = 4
 USUAL_MAXIMA = [1, 5, 10, 20, 25, 30, 40, 50, 100]
 
 
@@ -85,6 +86,12 @@ def with_scores(work: pl.DataFrame, facts: pl.DataFrame, account: Account) -> pl
     work = work.with_columns(
         maximum=pl.coalesce(maximum, maximum.max().over(TASK), "stated"), usual=usual
     )
+    # A few marks say little of their scale, so they take that of the other tasks if it is larger.
+    is_few = pl.col("points").count().over(TASK) < FEWEST_TO_SHOW_A_SCALE
+    commonest = pl.col("usual").filter(~pl.col("is_few")).mode().max().over("course")
+    work = work.with_columns(is_few=is_few).with_columns(
+        usual=pl.max_horizontal("usual", pl.when("is_few").then(commonest))
+    )
     unscaled = pl.col("points").is_not_null() & pl.col("score").is_null() & maximum.is_null()
     assumed = work.filter(unscaled).select("task", "usual").unique(maintain_order=True).rows()
     if assumed:
@@ -99,7 +106,7 @@ def with_scores(work: pl.DataFrame, facts: pl.DataFrame, account: Account) -> pl
     is_done = pl.when((out_of <= 0) & (pl.col("points") > 0)).then(True)
     return work.with_columns(
         score=pl.coalesce("score", score), is_done=pl.coalesce("is_done", is_done)
-    ).drop("stated", "usual")
+    ).drop("stated", "usual", "is_few")
 
 
 def _tables(parts: Sequence[Part]) -> list[pl.DataFrame]:

@@ -100,7 +100,9 @@ def _sheets(
 
 def _parsed(name: str, block: bytes, separator: str, columns: list[str]) -> pl.DataFrame:
     # Databases and DataShop quote nothing between tabs, so their quotation marks are text.
-    is_unquoted = separator == "\t" and b'"' in QUOTED_BETWEEN_TABS.sub(b"", block)
+    is_unquoted = (
+        separator == "\t" and b'"' in block and b'"' in QUOTED_BETWEEN_TABS.sub(b"", block)
+    )
     try:
         return pl.scan_csv(
             block,

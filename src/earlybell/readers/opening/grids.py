@@ -50,7 +50,7 @@ def refuse_too_wide(name: str, columns: int) -> None:
 
 def header_in(rows: Sequence[Cells], headers: Set[str]) -> tuple[tuple[int, float], int]:
     """How good the best row is, and where: most known names, then most cells, then the first."""
-    merits = [_merit([cell for cell in row if cell], headers) for row in rows]
+    merits = [_merit(row, headers) for row in rows]
     best = max(merits, default=(0, 0))
     return best, merits.index(best) if merits else 0
 
@@ -92,10 +92,12 @@ def _untidy_columns(rows: pl.DataFrame) -> list[str]:
     return [column.name for column in found if column.any()]
 
 
-def _merit(cells: list[str], headers: Set[str]) -> tuple[int, float]:
+def _merit(row: Cells, headers: Set[str]) -> tuple[int, float]:
+    cells = [cell for cell in row if cell]
     known = len({key(cell) for cell in cells} & headers)
     times = [cell for cell in cells if re.match(TIME_OF_DAY, cell[:60])]
     # A row of a log is no header, even if it has a word such as "Quiz" and the header has none.
     if known < 2 and len(times) == 1 and len(cells) > 3:
         return 0, len(cells) - 1.5
-    return known, len(cells)
+    # The corner above a column of names is often left empty.
+    return known, len(cells) + (len(cells) > 1 and not row[0])

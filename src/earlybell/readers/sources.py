@@ -1,0 +1,80 @@
+"""From what the user gives, paths or frames, to sheets."""
+
+from collections.abc import Iterator, Set
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Union, cast
+
+import polars as pl
+
+from earlybell.errors import InputError
+from earlybell.readers.opening import formats, records
+from earlybell.readers.opening.files import File, find_files
+from earlybell.readers.opening.grids import sheet_of
+from earlybell.readers.platforms import caliper, moodle, openedx, xapi
+from earlybell.readers.platforms.canvas import submissions, web_logs
+from earlybell.readers.sheet import Sheet
+from earlybell.tables import Account, FileAccount, Tables
+
+if TYPE_CHECKING:
+    import pandas
+
+Source = Union[str, PathLike[str], pl.DataFrame, pl.LazyFrame, "pandas.DataFrame", Tables]
+
+OPENERS = dict.fromkeys(formats.OPENERS, formats.sheets_in) | moodle.OPENERS
+LAYOUTS = [xapi.LAYOUT, caliper.LAYOUT, openedx.LAYOUT, submissions.LAYOUT, web_logs.LAYOUT]
+WHAT_IS_READ = (
+    "Earlybell reads the exports of Moodle, Canvas, Blackboard, Open edX and DataShop, xAPI and "
+    "Caliper events, OULAD, spreadsheets with a row for each student, and its own tables."
+)
+
+
+def open_sources(
+    sources: list[Source], headers: Set[str], mapped: list[str], account: Account
+) -> Iterator[tuple[list[Sheet], bool]]:
+    """The sheets of each file or frame, and whether the user named it."""
+    opened = set()
+    for position, source in enumerate(sources, start=1):
+        if not isinstance(source, str | PathLike):
+            yield [sheet_of(_as_polars(source), f"table {position}")], True
+            continue
+        for file in find_files(Path(source)):
+            identity = Path(file.name).resolve()
+            if identity in opened:
+                continue
+            opened.add(identity)
+            account.paths.append(file.path.resolve())
+            if sheets := _sheets(file, headers, mapped, account):
+                yield sheets, file.named
+
+
+def _sheets(file: File, headers: Set[str], mapped: list[str], account: Account) -> list[Sheet]:
+    """A file in a folder that holds no table is noted and passed over."""
+    role = "not a table"
+    if file.suffix in records.SUFFIXES:
+        try:
+            return [records.sheet_in(file, LAYOUTS, headers, mapped)]
+        except records.NoTableError as error:
+            if file.named:
+                raise
+            role = error.role
+    elif file.suffix in OPENERS:
+        if sheets := OPENERS[file.suffix](file, headers):
+            return sheets
+        if file.named or file.suffix in (".csv", ".xlsx", ".parquet"):
+            raise InputError(f"{file.name} is empty. Download it again, or leave it out.")
+    elif file.named:
+        raise InputError(f"{file.name} is not a kind of file that is read. {WHAT_IS_READ}")
+    account.files.append(FileAccount(file.name, role))
+    return []
+
+
+def _as_polars(frame: object) -> pl.DataFrame:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect()
+    if type(frame).__module__.partition(".")[0] == "pandas" and hasattr(frame, "columns"):
+        table = cast("pandas.DataFrame", frame)
+        # A column of objects can mix numbers, dates and words, as a file's can.
+        mixed = {name: "string" for name, dtype in table.dtypes.items() if dtype == "object"}
+        return pl.from_pandas(table.astype(mixed), include_index=any(table.index.names))
+    raise TypeError(f"expected a path or a pandas or Polars frame, not {type(frame).__name__}")
