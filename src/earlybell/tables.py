@@ -52,6 +52,10 @@ SCHEMAS: dict[str, dict[str, pl.DataType]] = {
         "resubmitted": TIME,
         "is_done": FLAG,
         "is_late": FLAG,
+        "first_score": NUMBER,
+        "first_graded": TIME,
+        "extended": TIME,
+        "usual_due": TIME,
     },
     "courses": {"course": ID, "start": TIME, "end": TIME, "subject": TEXT},
 }
@@ -265,6 +269,7 @@ def _work_known(tables: Tables, present: pl.LazyFrame, with_undated: bool) -> pl
         .select(*SCHEMAS["submissions"])
         .join(present, on=ENROLMENT)
         .join(data_ends(tables).lazy().select("course", "data_end"), on="course")
+        .with_columns(_before_later_changes())
     )
     handed_in = pl.coalesce("first_submitted", "submitted")
     is_done, is_late = pl.col("is_done"), pl.col("is_late")
@@ -296,6 +301,19 @@ def _work_known(tables: Tables, present: pl.LazyFrame, with_undated: bool) -> pl
     last_midnight = pl.col("data_end").dt.truncate("1d") + timedelta(days=1)
     has_passed = pl.col("due") <= pl.min_horizontal(CUTOFF, last_midnight)
     return work.filter(begun | in_play | has_passed).select(*SCHEMAS["submissions"], CUTOFF)
+
+
+def _before_later_changes() -> list[pl.Expr]:
+    """The deadline and mark that stood at the cutoff, where they were changed after it."""
+    is_extended_later = pl.col("extended") >= pl.col(CUTOFF)
+    is_marked_again = _known("first_graded") & ~_known("graded")
+    return [
+        pl.when(is_extended_later).then("usual_due").otherwise("due").alias("due"),
+        pl.when(_known("extended")).then(pl.col("extended", "usual_due")),
+        pl.when(is_marked_again).then("first_score").otherwise("score").alias("score"),
+        pl.when(is_marked_again).then("first_graded").otherwise("graded").alias("graded"),
+        pl.when(_known("first_graded") & _known("graded")).then(pl.col("^first_(score|graded)$")),
+    ]
 
 
 def _standing_hand_in() -> pl.Expr:
