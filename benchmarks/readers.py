@@ -1,5 +1,6 @@
 """Every reader at its usual size and at ten times that, on simulated files."""
 
+import shutil
 import sys
 from functools import partial
 
@@ -21,15 +22,19 @@ def readers(folder, scratch):
                 place.mkdir()
                 paths = write(place, size)
                 ours = partial(earlybell.read, paths, timezone="Europe/Madrid")
-                seconds = median_seconds(ours, 3)
+                repeats = 3 if size == usual else 1
+                seconds = median_seconds(ours, repeats)
                 peer = ""
                 if label in formats.PEERS:
-                    theirs = median_seconds(
-                        partial(_in_this_process, formats.PEERS[label], paths), 3
-                    )
-                    peer = f"{theirs:.2f} s ({theirs / seconds:.1f}×)"
+                    theirs = partial(_in_this_process, formats.PEERS[label], paths)
+                    peer = _beside(median_seconds(theirs, repeats), seconds)
                 rows.append([label, f"{size:,}", f"{seconds:.2f} s", peer])
+                shutil.rmtree(place)
     print_table("Reading, in Python", ["File", "Rows", "Earlybell", "pandas"], rows)
+
+
+def _beside(theirs, ours):
+    return f"{theirs:.2f} s ({theirs / ours:.1f}×)"
 
 
 def _in_this_process(program, paths):

@@ -58,3 +58,12 @@ def test_other_activity_is_linked_through_the_class_list(log):
     visits = frame("student time", [("BO@example.org", on(1)), ("42", on(2))])
     events = earlybell.read(log, people, visits).events
     assert sorted(events["student"]) == ["11", "11", "12", "12"]
+
+
+def test_a_name_that_a_code_page_could_not_hold_is_no_silent_student(tmp_path):
+    log = write_log(
+        tmp_path, [log_row(on(20), name, 10 + n) for n, name in enumerate(["山田 太郎", "Bo Li"])]
+    )
+    tables = earlybell.read(log, class_list("?? ??", "Bo Li"))
+    assert tables.students["student"].to_list() == ["10", "11"]
+    assert "may be 山田 太郎" in tables.account.apart[0].why

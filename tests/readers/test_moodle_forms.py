@@ -7,6 +7,7 @@ import json
 import random
 import re
 import zipfile
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
 
@@ -335,3 +336,31 @@ def test_a_name_that_the_ods_download_lost_is_no_silent_student():
         for kind in ("csv", "ods")
     ]
     assert_frame_equal(*(each.select("student", "rank") for each in lists))
+
+
+def test_two_downloads_pasted_into_one_sheet(tmp_path, clean):
+    header, *rows = rows_in("en")
+    assert essence(
+        write(tmp_path, "log.csv", csv_text([header, *rows[:-50], *rows[80:]]))
+    ) == clean(0)
+
+
+def test_a_spreadsheet_that_swapped_the_early_days_of_each_month(tmp_path, clean):
+    header, *rows = rows_in("en")
+    for row in rows:
+        with suppress(ValueError):
+            row[0] = str(datetime.strptime(row[0], "%m/%d/%y, %H:%M:%S"))
+    assert essence(write(tmp_path, "log.csv", csv_text([header, *rows]))) == clean(0)
+
+
+def test_headers_renamed_to_earlybells_own(tmp_path, clean):
+    header, *rows = rows_in("en")
+    header[1], header[5] = "Student", "Action"
+    assert essence(write(tmp_path, "log.csv", csv_text([header, *rows]))) == clean(0)
+
+
+def test_a_log_by_name_does_not_merge_with_one_by_id(tmp_path):
+    write(tmp_path, "whole.csv", csv_text(rows_in("en")))
+    write(tmp_path, "edited.csv", csv_text(row[:6] for row in rows_in("en")))
+    with pytest.raises(InputError, match=r"edited\.csv has no descriptions"):
+        earlybell.read(tmp_path)

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 import earlybell
 from earlybell import InputError
@@ -161,8 +162,10 @@ def test_a_gradebooks_items_are_tasks_and_its_totals_are_not(tmp_path):
 
 def test_a_typed_maximum_corrects_the_scale(tmp_path):
     maxima = write(tmp_path, "tasks.csv", "Task,Maximum\nessay part 1,30\n")
-    scores = earlybell.read(write(tmp_path, "g.csv", GRADEBOOK), maxima).submissions["score"]
-    assert scores.to_list()[:3] == [60, None, 30]
+    scores = earlybell.read(write(tmp_path, "g.csv", GRADEBOOK), maxima).submissions.filter(
+        task="Essay: part 1"
+    )
+    assert scores["score"].to_list() == [60, None, 30]
 
 
 def test_participants_whom_the_gradebook_lacks_are_listed_apart(tmp_path):
@@ -444,3 +447,80 @@ def test_the_public_samples_are_accounted_for(name, rows, used, students):
     tables = earlybell.read(MOODLE.parent / "samples" / name)
     (file,) = tables.account.files
     assert (file.rows, file.used, tables.students.height) == (rows, used, students)
+
+
+def test_an_extension_granted_later_changes_no_earlier_list(tmp_path):
+    did = "has granted an extension for the user with id '11' in course module id '7'."
+    typed = write(tmp_path, "d.csv", "task,due\nEssay part 1,2026-10-14\n")
+    inputs = (
+        log(tmp_path, log_row(on(22), "Tess Cher", 3, "-", did, **ESSAY), hand_in(on(26), 12)),
+        typed,
+    )
+    missed = [
+        by_student(earlybell.weekly_features(inputs, week=w))["11"]["tasks_missed"] for w in (3, 4)
+    ]
+    assert missed == [1, 0]
+
+
+def test_a_log_that_begins_after_a_deadline_shows_nobody_to_have_missed_it(tmp_path):
+    typed = write(tmp_path, "d.csv", "task,due\nEssay part 1,2026-09-20\n")
+    tables = earlybell.read(log(tmp_path), typed)
+    assert tables.submissions["student"].to_list() == ["10"]
+    assert "begins too late to show who handed in Essay: part 1" in tables.account.notes[0]
+
+
+def test_a_student_whom_the_log_shows_only_being_marked_has_a_name(tmp_path):
+    did = "has graded the submission '1' for the user with id '14' in course module id '7'."
+    path = log(tmp_path, log_row(on(16), "Tess Cher", 3, "-", did, affected="Di Vine", **ESSAY))
+    assert by_student(earlybell.read(path).students)["14"]["name"] == "Di Vine"
+
+
+def test_within_one_minute_the_order_of_the_rows_says_whether_work_stands(tmp_path):
+    did = "removed the submission with id '1' in the assignment with course module id '7'."
+    removal = log_row(on(16), "Ann Lee", 10, "-", did, **ESSAY)
+    assert work(log(tmp_path, removal, hand_in(on(16), 10)))["10"]["submitted"] == on(16)
+    assert work(log(tmp_path, hand_in(on(16), 10), removal))["10"]["submitted"] is None
+
+
+def test_the_newer_of_two_gradebooks_counts_in_either_order(tmp_path):
+    header = "First name,Last name,Essay (Percentage),Course total (Real),Last downloaded\n"
+    old = write(tmp_path, "b.csv", header + "Ann,Lee,10 %,1,1794000000\n")
+    new = write(tmp_path, "a.csv", header + "Ann,Lee,80 %,8,1794200000\n")
+    assert work(old, new)["Ann Lee"]["score"] == work(new, old)["Ann Lee"]["score"] == 80
+
+
+def test_a_course_column_tells_the_files_of_one_cohort_apart(tmp_path):
+    for course, mark in {"A": "10", "B": "20"}.items():
+        (folder := tmp_path / f"course={course}").mkdir()
+        log(folder)
+        worksheet(folder, [("Ann Lee", SUBMITTED, mark, "Tuesday, 13 October 2026, 12:00 PM")])
+    marks = earlybell.read(tmp_path).submissions.drop_nulls("score")
+    assert marks.select("course", "student", "score").rows() == [("A", "10", 50), ("B", "10", 100)]
+
+
+def test_a_list_that_links_nobody_is_refused_beside_another_that_does(tmp_path):
+    names = write(tmp_path, "p.csv", "name\nDi Vine\nEd Wood\nFlo Rida\n")
+    with pytest.raises(InputError, match="The activity has only ids"):
+        work(*dump(tmp_path, mdl_user=None), names, **MADRID)
+
+
+def test_a_backup_of_another_course_is_refused(tmp_path):
+    rows = [log_row(on(20), "Ann Lee", 10, did="viewed the course with id '9'.")]
+    with pytest.raises(InputError, match=r"a backup of Physics \(number 2\)"):
+        work(write_log(tmp_path, rows), tarred(tmp_path), **MADRID)
+
+
+@needs_shared
+def test_worksheets_as_the_tabs_of_one_workbook(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "all.xlsx") as book:
+        for n in range(1, 6):
+            sheet = pl.read_csv(MOODLE / f"worksheets/worksheet_{n}_en.csv", infer_schema=False)
+            sheet.write_excel(book, f"A{n}")
+    read, truth = outcomes(earlybell.read(tmp_path / "all.xlsx"), "email")
+    assert read == truth
+
+
+@needs_shared
+def test_a_log_and_a_worksheet_from_two_zones_are_refused():
+    with pytest.raises(InputError, match="different time zones"):
+        work(MOODLE / "logs/log_en_new_york.csv", MOODLE / "worksheets/worksheet_1_en.csv")

@@ -5,6 +5,7 @@ import zipfile
 from datetime import datetime
 
 import pytest
+import xlsxwriter
 
 import earlybell
 from earlybell import InputError
@@ -114,3 +115,16 @@ def test_ids_in_scientific_notation_are_read_unless_digits_were_lost(tmp_path):
     assert earlybell.read(path).students["student"].to_list() == ["125", "7E3"]
     with pytest.raises(InputError, match="a spreadsheet has rounded"):
         earlybell.read(write(tmp_path, "a.csv", "student\n2.02601E+11\n"))
+
+
+@pytest.mark.parametrize("shown_as", ["0%", "0.00%", "0.0 %"])
+def test_a_cell_shown_as_a_percentage_is_one(tmp_path, shown_as):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        page, percent = book.add_worksheet(), book.add_format({"num_format": shown_as})
+        page.write_row(0, 0, ["student", "task", "score", "weight"])
+        page.write_row(1, 0, ["a", "t", None, 0.5], book.add_format({"num_format": "0.0"}))
+        page.write_formula(1, 2, "=41/50", percent, 0.82)
+    assert earlybell.read(tmp_path / "a.xlsx").submissions.select("score", "weight").row(0) == (
+        82,
+        0.5,
+    )

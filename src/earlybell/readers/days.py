@@ -71,6 +71,20 @@ def likely_orders(days: pl.DataFrame, is_log: bool) -> list[str]:
     return orders
 
 
+def swapped_back(text: pl.Series, dates: pl.Series) -> pl.Series | None:
+    """A spreadsheet that expects the other order converts the days up to the 12th, wrongly, and
+    leaves the later ones as text. If it looks so, these are the dates that were meant."""
+    is_converted = text.str.contains(r"^\d{4}-")
+    converted, left = dates.filter(is_converted), dates.filter(~is_converted).drop_nulls()
+    if min(len(left), len(converted)) < 2:
+        return None
+    if not (converted.dt.day() <= 12).all() or not (left.dt.day() > 12).all():
+        return None
+    swapped = dates.dt.to_string("%Y %d %m").str.to_date("%Y %m %d", strict=False)
+    meant = swapped.zip_with(is_converted, dates)
+    return meant if 2 * _span(meant) < _span(dates) else None
+
+
 def _fields(text: pl.Series) -> pl.DataFrame:
     written = text.str.normalize("NFKC").str.to_lowercase()
     written = written.str.replace(r"^(\d{4})(\d\d)(\d\d)(t?)$", "$1 $2 $3")

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Protocol
 
 import polars as pl
+import polars.selectors as cs
 
 from earlybell.readers.options import Options
 from earlybell.readers.sheet import ROW, Sheet
-from earlybell.tables import Account, FileAccount
+from earlybell.tables import OFFSET_SUFFIX, Account, FileAccount
 
 DEFAULT_COURSE = "course"
 
@@ -48,13 +50,15 @@ class Work(Part):
 
     It has `task`, `student` or `PERSON`, and any of the submissions table's columns. A mark may
     come as `points`, with `maximum` where the file gives it. `has_own_deadline` marks a student
-    to whom the task's usual deadline does not apply.
+    to whom the task's usual deadline does not apply. A log gives `log_begins`, and `is_before_log`
+    where it shows that a hand-in came before that.
     """
 
     # A log shows only who handed in, so its tasks are taken to be set to the whole class.
     is_set_to_all: bool = False
     # False for a file of one task whose name may be only a stand-in, such as the file's.
     names_its_tasks: bool = True
+    downloaded: datetime | None = None
 
 
 @dataclass
@@ -94,6 +98,19 @@ class Platform(Protocol):
 
 def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
+
+
+def with_offsets(summary: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Give times that were picked from `rows` the offsets that they had there."""
+    names = [c.removesuffix(OFFSET_SUFFIX) for c in rows.columns if c.endswith(OFFSET_SUFFIX)]
+    if not names:
+        return summary
+    pairs = pl.concat(rows.select(time=name, offset=name + OFFSET_SUFFIX) for name in names)
+    known = pairs.drop_nulls().sort("offset").unique("time", keep="first")
+    offsets = cs.datetime().replace_strict(
+        known["time"], known["offset"], default=None, return_dtype=pl.Int16
+    )
+    return summary.with_columns(offsets.name.suffix(OFFSET_SUFFIX))
 
 
 def without_overlap(downloads: Sequence[Part], same: list[str]) -> list[pl.DataFrame]:

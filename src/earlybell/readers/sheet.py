@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache
+from pathlib import PurePath
 
 import polars as pl
 
@@ -54,6 +55,12 @@ class Sheet:
     @property
     def name(self) -> str:
         return self.account.file
+
+    @property
+    def title(self) -> str:
+        """The name of its tab, in a workbook of several, or else of its file."""
+        tab = re.search(r"\.\w+ \[(.+)\]$", self.name)
+        return tab[1] if tab else PurePath(self.name.removesuffix(".gz")).stem
 
     @property
     def columns(self) -> list[str]:

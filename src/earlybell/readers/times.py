@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.readers.days import likely_orders, readings
+from earlybell.readers.days import likely_orders, readings, swapped_back
 from earlybell.readers.options import Options
 from earlybell.readers.sheet import ROW, Sheet
 from earlybell.readers.values import per_distinct, refuse_unread
@@ -172,4 +172,10 @@ def _days(
                 "could have the day or the month first, and no other date in the file settles it. "
                 "Say which with --date-order dmy or --date-order mdy.",
             )
-    return pl.DataFrame([distinct, dates[order].alias("date")])
+    meant = None if given_order == "ymd" else swapped_back(distinct, dates[order])
+    if meant is not None and not is_log:
+        raise InputError(
+            f"In {sheet.name}, a spreadsheet seems to have swapped the day and month of the dates "
+            "up to the 12th. Use the file as it was downloaded, or write all dates in one way."
+        )
+    return pl.DataFrame([distinct, (dates[order] if meant is None else meant).alias("date")])

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 from earlybell.readers.parts import OTHER_IDS
@@ -150,6 +151,10 @@ def may_be_same(name: str | None, other: str | None) -> bool:
     if not (name and other):
         # Moodle's ods download loses a name that looks like a formula.
         return (name or other or "").startswith("=")
+    # Saving in a Windows code page turns the letters that it lacks into question marks.
+    for garbled, whole in permutations((name, other)):
+        if "?" in garbled and re.fullmatch(re.escape(garbled).replace(r"\?", "."), whole):
+            return True
     shorter, longer = sorted((sorted(name_parts(name)), sorted(name_parts(other))), key=len)
     likeness = SequenceMatcher(a=" ".join(shorter), b=" ".join(longer)).ratio()
     return set(shorter) <= set(longer) or likeness > 0.9

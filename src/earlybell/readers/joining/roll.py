@@ -23,6 +23,8 @@ class Roll:
         self.course, self.account = course, account
         self.people: dict[str, Record] = {}
         self.directory = Directory(links)
+        self.acting: set[str] = set()
+        # Those who act, and those in a file that lists only some of the class.
         self.seen: set[str] = set()
         self.listed: set[str] = set()
         self.graded: set[str] = set()
@@ -39,6 +41,7 @@ class Roll:
                     first_seen, person.get("first_seen") or first_seen
                 )
             self.seen.add(student)
+            self.acting.add(student)
 
     def alias(self, student: str) -> str:
         """The id under which a table's spelling of a student is already known."""
@@ -64,6 +67,14 @@ class Roll:
         ids: list[str | None] = [None] * len(rows)
         is_lone_table = not self.people and PERSON not in roster.table
         claims = self._claims(rows) if self.people else {(): list(range(len(rows)))}
+        matched = {student for fits in claims for student in fits}
+        active = {student for student in self.acting if APART not in self.people[student]}
+        if "student" not in roster.table:
+            active |= {
+                s for s, person in self.people.items() if not person.keys() & {"name", "email"}
+            }
+        newcomers = sum(not rows[position].get(APART) for position in claims.get((), []))
+        self._refuse_other_people([roster.account.file], len(matched), newcomers, active - matched)
         for position in claims.pop((), []):
             row = rows[position]
             lone_id = row.get("student") or str(position + 1)
@@ -138,13 +149,7 @@ class Roll:
         already_apart = {student for student, person in self.people.items() if APART in person}
         seen, listed = self.seen - already_apart, self.listed - already_apart
         strangers, absent = seen - listed, listed - seen
-        if len(seen & listed) < min(len(strangers), len(absent)):
-            raise InputError(
-                f"Most people in {listing(self.lists)} do not appear in the activity of "
-                f"{self.course}, and most people in the activity are not listed there: "
-                f"{len(seen & listed)} match. Give files of one course that name students in the "
-                "same way."
-            )
+        self._refuse_other_people(self.lists, len(seen & listed), len(absent), strangers)
         left = {student for student in strangers if self.people[student].get("withdrawn")}
         doubts = dict.fromkeys(strangers, "active, but not on the class list")
         paused = {student for student in strangers if self.people[student].get("suspended")}
@@ -160,6 +165,19 @@ class Roll:
             doubts |= dict.fromkeys(ungraded, "not in the gradebook: staff, suspended or unmatched")
         self._note_unseen(absent - self.graded - doubts.keys())
         return doubts
+
+    def _refuse_other_people(
+        self, lists: list[str], matches: int, absent: int, strangers: set[str]
+    ) -> None:
+        if matches < min(absent, len(strangers)):
+            is_nameless = not any(self.people[student].get("name") for student in strangers)
+            raise InputError(
+                f"Most people in {listing(lists)} do not appear in the activity of "
+                f"{self.course}, and most people in the activity are not listed there: "
+                f"{matches} match. Give files of one course that name students in the same way."
+                + " The activity has only ids: add a table with each one's name."
+                * is_nameless
+            )
 
     def _near_matches(self, strangers: set[str], absent: set[str]) -> list[tuple[str, str]]:
         """Pairs whose names are nearly the same, where neither is nearly anyone else's."""

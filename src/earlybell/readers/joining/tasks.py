@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import PurePath
 
 import polars as pl
 
+from earlybell.readers.joining.zones import refuse_shifted_hand_ins
 from earlybell.readers.parts import Part, Work, stack
 from earlybell.tables import ENROLMENT, ID, NUMBER, OFFSET_SUFFIX, TIME, Account
 from earlybell.words import listing, number
@@ -38,11 +38,12 @@ def name_tasks(
     for part in sorted(unsure, key=lambda part: -_signs_in(part)):
         its_facts = [each for each in described if each.account is part.account]
         course, task = part.table.select(TASK).row(0)
+        refuse_shifted_hand_ins(part, sure)
         name = (
             _by_name(course, task, names)
             or _by_shared_rows(part, sure)
             or _by_deadline(its_facts, listed, sure)
-            or _stand_in(part, stand_ins.get((course, task)))
+            or _stand_in(part, stand_ins.get((course, task)), len(sure))
         )
         for each in (part, *its_facts):
             each.table = each.table.with_columns(task=pl.lit(name, ID))
@@ -66,7 +67,8 @@ def with_deadlines(work: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
     if "has_own_deadline" in work:
         applies &= ~pl.col("has_own_deadline").fill_null(False)
     usual = work.select(TASK).join(facts, on=TASK, how="left", maintain_order="left")
-    return work.with_columns(
+    usual_due = pl.when(pl.col("extended").is_not_null()).then(usual["due"])
+    return work.with_columns(usual_due=pl.coalesce("usual_due", usual_due)).with_columns(
         pl.when(applies)
         .then(usual[name])
         .otherwise(work.get_column(name, default=None))
@@ -93,7 +95,7 @@ def with_scores(work: pl.DataFrame, facts: pl.DataFrame, account: Account) -> pl
         usual=pl.max_horizontal("usual", pl.when("is_few").then(commonest))
     )
     unscaled = pl.col("points").is_not_null() & pl.col("score").is_null() & maximum.is_null()
-    assumed = work.filter(unscaled).select("task", "usual").unique(maintain_order=True).rows()
+    assumed = work.filter(unscaled).select("task", "usual").unique().sort("task").rows()
     if assumed:
         scales = listing(f"{task} out of {number(out_of)}" for task, out_of in assumed)
         account.notes.append(
@@ -163,12 +165,12 @@ def _signs_in(part: Work) -> int:
     return part.table["submitted"].count()
 
 
-def _stand_in(part: Work, namesake: str | None) -> str:
+def _stand_in(part: Work, namesake: str | None, number: int) -> str:
     """`namesake` is the task of an earlier file of the same name, whose hand-ins were others."""
     task = str(part.table["task"][0])
     is_numbered = "task_id" in part.table and part.table["task_id"][0]
     if namesake and _signs_in(part) and not is_numbered:
-        return f"{task} ({PurePath(part.account.file).parent.name})"
+        return f"{task} ({number + 1})"
     return namesake or task
 
 

@@ -1,16 +1,22 @@
 """One row for each student and task, from all that the files know of hand-ins, marks and dates."""
 
+import re
+from contextlib import suppress
+from datetime import datetime
+from pathlib import PurePath
+
 import polars as pl
 
 from earlybell.errors import InputError
 from earlybell.readers.joining.tasks import TASK, name_tasks, with_deadlines, with_scores
-from earlybell.readers.parts import Part, Parts, Work, stack
+from earlybell.readers.parts import Part, Parts, Work, stack, with_offsets
 from earlybell.tables import (
     ENROLMENT,
     FLAG,
     NUMBER,
     OFFSET_SUFFIX,
     SCHEMAS,
+    TIME,
     Account,
     conform,
     is_session,
@@ -18,7 +24,10 @@ from earlybell.tables import (
 from earlybell.words import listing
 
 ROW_OF_WORK = [*ENROLMENT, "task"]
-ONLY_IN_PARTS = {"points": NUMBER, "maximum": NUMBER, "has_own_deadline": FLAG}
+ONLY_IN_PARTS = {
+    **{"points": NUMBER, "maximum": NUMBER, "has_own_deadline": FLAG},
+    **{"log_begins": TIME, "is_before_log": FLAG},
+}
 
 
 def submissions_table(parts: Parts, students: pl.DataFrame) -> pl.DataFrame:
@@ -30,10 +39,13 @@ def submissions_table(parts: Parts, students: pl.DataFrame) -> pl.DataFrame:
     facts = name_tasks(work, parts.tasks, stated, parts.account)
     tables = [with_deadlines(stated, facts)]
     if work:
-        merged = with_deadlines(_set_to_all(_merged(work), work, students), facts)
+        rows = stack([part.table for part in sorted(work, key=_age)]).drop_nulls("student")
+        merged = _merged(with_scores(rows, facts, parts.account))
+        merged = with_deadlines(_set_to_all(merged, work, students), facts)
         _note_unknown_deadlines(merged, facts, parts.account)
-        tables.append(with_scores(_owed(merged, students), facts, parts.account))
-    whole = stack(tables).drop(*ONLY_IN_PARTS, "task_id", strict=False)
+        tables.append(_owed(_within_the_log(merged, parts.account), students).sort(ROW_OF_WORK))
+    spare = [*ONLY_IN_PARTS, "log_begins" + OFFSET_SUFFIX, "task_id"]
+    whole = stack(tables).drop(spare, strict=False)
     return conform(whole, "submissions")
 
 
@@ -77,44 +89,74 @@ def _give_way(part: Work, stated: pl.DataFrame, account: Account) -> None:
     )
 
 
-def _merged(work: list[Work]) -> pl.DataFrame:
-    """Files may be of different ages, so the latest hand-in, deadline and marking count."""
-    rows = stack([part.table for part in work]).drop_nulls("student")
-    latest = ["due", "submitted", "graded"]
-    earliest = ["first_submitted", "retracted", "resubmitted"]
+def _age(part: Work) -> datetime:
+    """When the file was downloaded, or else the last thing that it shows."""
+    in_name = re.search(r"(20\d\d)-?(\d\d)-?(\d\d)", PurePath(part.account.file).name)
+    with suppress(ValueError):
+        if in_name and not part.downloaded:
+            return datetime(int(in_name[1]), int(in_name[2]), int(in_name[3]), 23, 59)
+    latest = part.table.select(pl.max_horizontal("submitted", "graded").max()).item()
+    return part.downloaded or latest or datetime.min
 
-    def offset_of(name: str) -> pl.Expr:
-        return pl.col(name + OFFSET_SUFFIX).sort_by(name, descending=name in earliest)
 
-    def newest(name: str) -> pl.Expr:
-        return pl.col(name).last(ignore_nulls=True)
-
-    # A log that ends with the work taken back outweighs an older download that still has it.
-    taken_back = pl.col("retracted").filter(pl.col("submitted").is_null()).max()
-    stands = (pl.max("submitted") > taken_back).fill_null(True)
-    return (
-        rows.sort("graded", maintain_order=True)
-        .group_by(ROW_OF_WORK, maintain_order=True)
-        .agg(
-            pl.max("due", "graded", "excused", "is_done", "is_late", "has_own_deadline"),
-            pl.min(*earliest),
-            pl.when(stands).then(pl.max("submitted")),
-            *map(newest, ["score", "points", "maximum", "weight"]),
-            *(
-                offset_of(name).last(ignore_nulls=True)
-                for name in [*latest, *earliest]
-                if name + OFFSET_SUFFIX in rows
-            ),
-        )
+def _merged(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows come oldest file first. The latest hand-in, deadline and marking count."""
+    if not rows.select(ROW_OF_WORK).is_duplicated().any():
+        return rows
+    earliest = ["first_submitted", "retracted", "resubmitted", "extended"]
+    graded, score, submitted = pl.col("graded"), pl.col("score"), pl.col("submitted")
+    # A mark with a date is surer than one without.
+    by_date = rows.sort("graded", maintain_order=True).with_columns(
+        dated=pl.when(score.is_not_null()).then(graded)
     )
+    is_remarked = score.filter(pl.col("dated").is_not_null()).n_unique() > 1
+    marks = by_date.group_by(ROW_OF_WORK).agg(
+        score.last(ignore_nulls=True),
+        graded.max(),
+        first_score=pl.when(is_remarked).then(score.filter(pl.col("dated").is_not_null()).first()),
+        first_graded=pl.when(is_remarked).then(pl.min("dated")),
+    )
+    # A log that ends with the work taken back outweighs an older download that still has it.
+    taken_back = pl.col("retracted").filter(submitted.is_null()).max()
+    stands = (submitted.max() > taken_back).fill_null(True)
+    newest = pl.col("due", "usual_due", "weight", "excused", "is_done", "is_late").last(
+        ignore_nulls=True
+    )
+    merged = rows.group_by(ROW_OF_WORK).agg(
+        newest,
+        pl.min(*earliest),
+        pl.max("has_own_deadline"),
+        pl.when(stands).then(submitted.max()),
+        pl.when(pl.col("log_begins").null_count() == 0).then(pl.max("log_begins", "is_before_log")),
+    )
+    merged = merged.join(marks, on=ROW_OF_WORK).with_columns(
+        pl.when(submitted.is_null() | pl.col("is_done")).then("is_done")
+    )
+    return with_offsets(merged, rows)
 
 
 def _set_to_all(merged: pl.DataFrame, work: list[Work], students: pl.DataFrame) -> pl.DataFrame:
-    tasks = [part.table.select(TASK) for part in work if part.is_set_to_all]
+    tasks = [part.table.select(*TASK, "log_begins") for part in work if part.is_set_to_all]
     if not tasks:
         return merged
-    everyone = students.select(ENROLMENT).join(pl.concat(tasks).unique(), on="course")
+    begins = pl.col("log_begins")
+    each = pl.concat(tasks).group_by(TASK).agg(pl.when(begins.null_count() == 0).then(begins.min()))
+    everyone = students.select(ENROLMENT).join(each, on="course")
     return stack([merged, everyone.join(merged, on=ROW_OF_WORK, how="anti")])
+
+
+def _within_the_log(work: pl.DataFrame, account: Account) -> pl.DataFrame:
+    """Work is not missing just because the log begins after it was handed in."""
+    is_unseen = pl.all_horizontal(
+        (pl.col("due") < pl.col("log_begins")) | pl.col("is_before_log"),
+        pl.col("submitted", "retracted").is_null(),
+    ).fill_null(False)
+    if len(tasks := work.filter(is_unseen)["task"].unique().sort()):
+        account.notes.append(
+            f"The log begins too late to show who handed in {listing(tasks)}, so that counts "
+            "neither way. Download the log for all days."
+        )
+    return work.filter(~is_unseen)
 
 
 def _note_unknown_deadlines(work: pl.DataFrame, facts: pl.DataFrame, account: Account) -> None:
@@ -133,7 +175,7 @@ def _owed(work: pl.DataFrame, students: pl.DataFrame) -> pl.DataFrame:
     enrolled = students.select(*ENROLMENT, "enrolled")
     begun = pl.any_horizontal(
         pl.col("submitted", "first_submitted").is_not_null(),
-        pl.col("score", "points") > 0,
+        pl.col("score") > 0,
         "is_done",
     )
     too_early = (pl.col("due") < pl.col("enrolled")).fill_null(False)

@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Set
+from collections.abc import Callable, Set
 
 import polars.selectors as cs
 
@@ -23,6 +23,8 @@ REPAIRS = [
     ),
     (b'"<table:table-cell', rb'"<table:table-cell', rb'"/><table:table-cell'),
 ]
+
+Repair = tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]]
 
 
 def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
@@ -65,7 +67,12 @@ def _mended(name: str, content: bytes) -> bytes:
     with zipfile.ZipFile(io.BytesIO(content)) as book:
         refuse_oversize(name, sum(part.file_size for part in book.infolist()))
         parts = {part: book.read(part) for part in book.namelist()}
-    repairs = [r for sign, *r in REPAIRS if any(sign in xml for xml in parts.values())]
+    repairs: list[Repair] = [
+        (fault, repair)
+        for sign, fault, repair in REPAIRS
+        if any(sign in xml for xml in parts.values())
+    ]
+    repairs += _percentages(parts)
     if not repairs:
         return content
     mended = io.BytesIO()
@@ -75,3 +82,26 @@ def _mended(name: str, content: bytes) -> bytes:
                 xml = re.sub(fault, repair, xml)
             book.writestr(part, xml)
     return mended.getvalue()
+
+
+def _percentages(parts: dict[str, bytes]) -> list[Repair]:
+    """A cell that shows 82% holds 0.82, and the library drops the format that tells so."""
+    if b'value-type="percentage"' in parts.get("content.xml", b""):
+        return [
+            (
+                rb'office:value-type="percentage" office:value="[^"]*"',
+                rb'office:value-type="string"',
+            )
+        ]
+    styles = parts.get("xl/styles.xml", b"")
+    custom = re.findall(rb'<numFmt (?=[^>]*formatCode="[0#.,]+\\? ?%)[^>]*numFmtId="(\d+)"', styles)
+    formats = re.findall(rb'<xf (?:[^>]*numFmtId="(\d+)")?', styles.partition(b"<cellXfs")[2])
+    numbers = [b"%d" % n for n, each in enumerate(formats) if each in (b"9", b"10", *custom)]
+    cell = rb'<c r="(\w+)" s="(?:%s)"(?: t="n")?>(?:<f[^<]*(?:</f>)?)?'
+    cell += rb"<v>(-?[\d.]+(?:[eE][+-]?\d+)?)</v></c>"
+
+    def as_shown(found: re.Match[bytes]) -> bytes:
+        shown = b"%.10g%%" % (100 * float(found[2]))
+        return b'<c r="%s" t="inlineStr"><is><t>%s</t></is></c>' % (found[1], shown)
+
+    return [(cell % b"|".join(numbers), as_shown)] if numbers else []

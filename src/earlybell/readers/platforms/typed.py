@@ -72,6 +72,14 @@ def _tasks(sheet: Sheet, options: Options) -> pl.DataFrame:
     if course := sheet.find("course"):
         columns.append(values.ids(sheet, course, required=True).alias("course"))
     names = pl.DataFrame(columns).select(pl.struct(pl.all().cast(TEXT).str.to_lowercase()))
+    if due and (clock := sheet.find("due time", "time")):
+        whole = pl.concat_str(
+            due,
+            pl.col(clock).cast(TEXT).str.extract(r"\d\d?:.*", 0),
+            separator=" ",
+            ignore_nulls=True,
+        )
+        sheet.table = sheet.table.with_columns(whole)
     if due:
         columns += read_times(sheet, {"due": due}, options)
     if maximum:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from earlybell.errors import InputError
 from earlybell.readers.opening.formats import Opener
 from earlybell.readers.options import Options
 from earlybell.readers.parts import DEFAULT_COURSE, Parts, Work
@@ -27,6 +28,7 @@ from earlybell.readers.platforms.moodle.log import read_log
 from earlybell.readers.platforms.moodle.own_deadlines import own_deadlines
 from earlybell.readers.platforms.moodle.rows import Log
 from earlybell.readers.sheet import Sheet
+from earlybell.words import listing
 
 HEADERS = [
     *log_columns.HEADERS,
@@ -74,7 +76,9 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     for sheet in sheets:
         if sheet.table.height or sheet.account.role not in (*LARGE, *READERS):
             of_role[sheet.account.role].append(sheet)
-    logs = [read_log(sheet, options, parts.account) for sheet in of_role.pop(LOG, [])]
+    logs = [
+        log for sheet in of_role.pop(LOG, []) for log in read_log(sheet, options, parts.account)
+    ]
     for sheet in of_role.pop(LOGSTORE, []):
         logs += logstore.read_logstore(sheet, options, parts.account)
     # Where downloads overlap the first one's rows are kept, and the newest has today's names.
@@ -92,7 +96,14 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     if "groups_members" in tables:
         members.append(tables["groups_members"].select(group="groupid", student="userid"))
     for sheet in backups:
-        course = courses.get(backup.course_of(sheet)[1] or "")
+        title, number = backup.course_of(sheet)
+        course = courses.get(number or "")
+        if number and courses and not course:
+            raise InputError(
+                f"{sheet.name} is a backup of {title} (number {number}), and the other files are "
+                f"of {listing(f'{name} (number {n})' for n, name in courses.items())}. "
+                "Leave it out."
+            )
         its_exceptions, its_members = backup.read_backup(sheet, course, options, parts)
         # Without a log or dump of the course, nothing links the backup's user ids to anyone.
         exceptions += [its_exceptions] if course else []

@@ -20,7 +20,14 @@ name, affected, student = pl.col("name"), pl.col("affected"), pl.col("student")
 
 def with_actors(log: pl.DataFrame, has_ids: bool) -> pl.DataFrame:
     """Add `skipped`, and fill in `student` and `target` where only a name is given."""
-    by_another = deed.is_in([deeds.ABOUT_ANOTHER, deeds.ENDS_QUIZ]) & (name != affected)
+    actors, others = (set(log[column].unique()) - {"-", None} for column in ("name", "affected"))
+    # Where only one of the two columns was put into codes, they cannot be compared.
+    is_comparable = len(others) < 4 or 4 * len(actors & others) >= min(len(actors), len(others))
+    by_another = (
+        pl.lit(is_comparable)
+        & deed.is_in([deeds.ABOUT_ANOTHER, deeds.ENDS_QUIZ])
+        & (name != affected)
+    )
     by_moodle = (name == "-") | (student == "-1") | _fits(log, "origin", "(?i)^(cli|restore)$")
     log = log.with_columns(
         skipped=rows.because(

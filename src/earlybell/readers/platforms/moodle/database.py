@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from pathlib import PurePath
 
 import polars as pl
 
@@ -80,9 +79,7 @@ class Database:
 def table_of(sheet: Sheet) -> str | None:
     name = next((name for name, columns in KEY_COLUMNS.items() if sheet.has(*columns)), None)
     # Any class list may have an id and two names.
-    is_user_table = sheet.find("auth", "mnethostid") or re.search(
-        r"(^|_)user$", PurePath(sheet.name).stem
-    )
+    is_user_table = sheet.find("auth", "mnethostid") or re.search(r"(^|_)user$", sheet.title)
     if (name == "user" and not is_user_table) or sheet.has("student"):
         return None
     # Their columns are so few that other tables have them too.

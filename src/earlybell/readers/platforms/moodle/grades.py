@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from pathlib import PurePath
+from datetime import datetime, timedelta
 
 import polars as pl
 import polars.selectors as cs
@@ -12,7 +12,7 @@ from earlybell.readers import persons, values
 from earlybell.readers.gradebooks import TaskColumn, add_gradebook
 from earlybell.readers.options import Options
 from earlybell.readers.parts import APART, OTHER_IDS, PERSON, Parts, Roster, Work, person_keys
-from earlybell.readers.platforms.moodle.activity import with_signature
+from earlybell.readers.platforms.moodle.hand_ins import with_signature
 from earlybell.readers.sheet import Sheet
 from earlybell.readers.times import read_times
 from earlybell.tables import ID, OFFSET_SUFFIX, TEXT
@@ -42,7 +42,9 @@ def is_gradebook(sheet: Sheet) -> bool:
     # A teacher's own "Essay (percentage)" has no kind of activity before it.
     is_real = any(re.fullmatch(DISPLAYS[1], display, re.IGNORECASE) for display in displays)
     has_kinds = any(found and found["kind"] for found in map(_grade_item, sheet.columns))
-    return (is_real or has_kinds) and bool(persons.person_details(sheet) or sheet.has("student"))
+    return (is_real or (has_kinds and not sheet.has("student"))) and bool(
+        persons.person_details(sheet) or sheet.has("student")
+    )
 
 
 def _grade_item(header: str) -> re.Match[str] | None:
@@ -55,10 +57,18 @@ def is_more_than_a_note(sheet: Sheet) -> pl.Expr:
     return pl.sum_horizontal(pl.col(sheet.columns).is_not_null()) > int(len(sheet.columns) > 3)
 
 
+def people_of(sheet: Sheet) -> list[pl.Series]:
+    """With the course, where the user has added it to tell several apart."""
+    details = persons.person_details(sheet)
+    if details and (course := sheet.find("course")):
+        details.append(values.ids(sheet, course, required=True).alias("course"))
+    return details
+
+
 def read_gradebook(sheet: Sheet, options: Options, parts: Parts) -> None:
     sheet.keep(is_more_than_a_note(sheet), "a note")
     sheet.table = sheet.table.drop(cs.matches(FEEDBACK))
-    people = persons.person_details(sheet)
+    people = people_of(sheet)
     if student := sheet.find("student"):
         people.append(values.ids(sheet, student, required=True).alias("student"))
     if suspended := sheet.find(*SUSPENDED):
@@ -67,6 +77,11 @@ def read_gradebook(sheet: Sheet, options: Options, parts: Parts) -> None:
             pl.select(pl.when(is_suspended).then(pl.lit("suspended")).alias(APART))[APART]
         )
     add_gradebook(sheet, pl.DataFrame(people), _tasks(sheet.columns), options, parts)
+    # The last column is the time of the download, in Unix seconds.
+    seconds = values.as_numbers(sheet.table[sheet.columns[-1]].head(1)).to_list()
+    for work in parts.work:
+        if work.account is sheet.account and 1e9 < (seconds[0] or 0) < 4e9:
+            work.downloaded = datetime(1970, 1, 1) + timedelta(seconds=seconds[0])
 
 
 def _tasks(headers: list[str]) -> list[TaskColumn]:
@@ -119,13 +134,13 @@ def read_quiz(sheet: Sheet, options: Options, parts: Parts) -> None:
     sheet.keep(pl.col(completed).is_not_null(), "an average")
     rows = pl.DataFrame(
         [
-            *persons.person_details(sheet),
+            *people_of(sheet),
             *read_times(sheet, {"submitted": completed}, options, is_download=True),
             values.as_numbers(sheet.table[grade]).alias("points"),
             sheet.table.select(person_keys(sheet)).to_series(),
         ]
     )
-    who = [name for name in ("name", "email") if name in rows]
+    who = [name for name in ("course", "name", "email") if name in rows]
     rows = with_signature(rows).with_columns(pl.col(PERSON).first().over(who)).sort("submitted")
     submitted = pl.col("submitted")
     students = rows.group_by(PERSON, *who, maintain_order=True).agg(
@@ -138,7 +153,7 @@ def read_quiz(sheet: Sheet, options: Options, parts: Parts) -> None:
         Roster(students.select(PERSON, OTHER_IDS, *who), sheet.account, is_whole_class=False)
     )
     # Moodle calls the file STAT101-Check-up quiz-grades.csv.
-    stem = PurePath(sheet.name).stem
+    stem = sheet.title
     named = re.fullmatch(r"[^-]+-(.+)-[^-]+", stem)
     work = students.drop(OTHER_IDS, *who).with_columns(
         task=pl.lit(named[1] if named else stem, ID),

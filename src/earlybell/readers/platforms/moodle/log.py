@@ -1,7 +1,9 @@
 """The log download (Reports > Logs), in any language, as the rows that `activity` takes."""
 
 import re
+from datetime import timedelta
 from functools import partial
+from itertools import pairwise
 
 import polars as pl
 
@@ -23,15 +25,19 @@ from earlybell.readers.values import as_ids, per_distinct
 from earlybell.tables import ID, Account
 from earlybell.words import listing
 
-LABELS = ["name", "affected", "context", "component", "event", "origin"]
+LABELS = ["course", "name", "affected", "context", "component", "event", "origin"]
+MOST_PASTED = 30
 
 description, context = pl.col("description"), pl.col("context")
 
 
-def read_log(sheet: Sheet, options: Options, account: Account) -> Log:
+def read_log(sheet: Sheet, options: Options, account: Account) -> list[Log]:
+    """One log, unless the user has added a column of courses or pasted downloads together."""
     found = columns_of(sheet)
-    if "description" in found and sheet.table[found["description"]].is_null().all():
-        del found["description"]
+    for column in found.keys() & {"description", "name"}:
+        written = sheet.table[found[column]].cast(pl.String)
+        if (written == "-").all() and (column == "description" or len(written) > 20):
+            del found[column]
     _note_what_is_missing(sheet, found, account)
     # One row for each kind of thing done to each activity: enough to learn the log's language.
     examples: list[pl.DataFrame] = []
@@ -48,9 +54,30 @@ def read_log(sheet: Sheet, options: Options, account: Account) -> Log:
     rows = _with_deeds(sheet.table.drop(found["time"])).with_columns(times)
     sheet.table = pl.DataFrame()
     seen = pl.concat(examples).with_columns(pl.col(pl.Categorical).cast(pl.String))
-    title, number = _course_of(sheet, seen)
     rows = rows.with_columns(action=_action(seen, "component" in found))
-    return Log(uniform(with_actors(rows, "description" in found)), sheet.account, title, number)
+    courses: list[tuple[pl.DataFrame, str | None, str | None]]
+    if "course" in found:
+        sheet.account.skip("of no course", rows["course"].null_count())
+        groups = rows.drop_nulls("course").group_by("course", maintain_order=True)
+        courses = [(its_rows, title, None) for (title,), its_rows in groups]
+    else:
+        courses = [(rows, *_course_of(sheet, seen))]
+    return [
+        Log(download, sheet.account, title, number)
+        for its_rows, title, number in courses
+        for download in _downloads(uniform(with_actors(its_rows, "description" in found)))
+    ]
+
+
+def _downloads(rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """Where one download was pasted below another, the time jumps back to the newest."""
+    step = pl.col("time").diff()
+    is_newest_first = (step < timedelta(0)).sum() >= (step > timedelta(0)).sum()
+    jumps = pl.when(is_newest_first).then(step).otherwise(-step) > timedelta(hours=2)
+    starts = [0, *rows.select(jumps.arg_true()).to_series(), rows.height]
+    if len(starts) > min(MOST_PASTED, rows.height / 10) or rows["wording"].has_nulls():
+        return [rows]
+    return [rows[start:end] for start, end in pairwise(starts)]
 
 
 def _note_what_is_missing(sheet: Sheet, found: dict[str, str], account: Account) -> None:

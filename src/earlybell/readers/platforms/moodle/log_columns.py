@@ -47,9 +47,11 @@ SAMPLE_ROWS = 5_000
 
 
 def is_log(sheet: Sheet) -> bool:
-    if sheet.has("student") and (sheet.has("action") or not _holding(sheet, DESCRIPTION)):
-        return False
     by_header = _by_header(sheet).keys() - {"time"}
+    if (student := sheet.find("student")) and len(by_header) < 5:
+        # Earlybell's own events may keep Moodle's descriptions, but go by ids and not by names.
+        is_own = sheet.has("action") and student not in _holding(sheet, r"\D \D")
+        return not is_own and bool(_holding(sheet, DESCRIPTION))
     is_collapsed = [key(column) for column in sheet.columns] == ["unnamed1", "ip"]
     return len(by_header) >= 3 or is_collapsed or bool(_holding(sheet, DESCRIPTION))
 
@@ -61,6 +63,8 @@ def columns_of(sheet: Sheet) -> dict[str, str]:
         fits = [each for each in _holding(sheet, pattern) if each not in found.values()]
         if column not in found and fits:
             found[column] = fits[0]
+    if "description" in found and "student" in found:
+        found.setdefault("name", found.pop("student"))
     found |= _by_position(sheet, found)
     found |= _by_descriptions(sheet, found)
     if any(re.search(DESCRIPTION, header) for header in sheet.columns):
@@ -87,7 +91,7 @@ def usual_date_order(sheet: Sheet, found: dict[str, str]) -> str | None:
 def _by_header(sheet: Sheet) -> dict[str, str]:
     found = {MEANINGS[key(c)]: c for c in reversed(sheet.columns) if key(c) in MEANINGS}
     # The names that --column gives.
-    return {c: name for c in ("name", "student") if (name := sheet.find(c))} | found
+    return {c: name for c in ("name", "student", "course") if (name := sheet.find(c))} | found
 
 
 def _sample(sheet: Sheet) -> pl.DataFrame:

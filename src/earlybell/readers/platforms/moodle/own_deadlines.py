@@ -13,8 +13,9 @@ EXTENSION, FOR_A_USER, FOR_A_GROUP = 0, 1, 2
 # changes something else, such as the cut-off. One that moves it without `due` leaves it unknown.
 EXCEPTIONS: dict[str, pl.DataType] = {
     **{"course": ID, "task": ID, "task_id": TEXT, "student": ID, "group": ID},
-    **{"rank": pl.Int32(), "order": pl.Float64(), "moves": FLAG, "due": TIME},
+    **{"rank": pl.Int32(), "order": pl.Float64(), "moves": FLAG, "due": TIME, "extended": TIME},
 }
+WHOSE = ["course", "student", "group", "rank"]
 MEMBERS = {"group": ID, "student": ID}
 
 
@@ -32,8 +33,12 @@ def own_deadlines(
     if logged is not None:
         # The log says that there is an exception, but not its date.
         undated = _in_log(logged)
+        grants = undated.drop_nulls("task_id").select(*WHOSE, "task_id", "extended")
+        exceptions = exceptions.drop("extended").join(
+            grants, on=[*WHOSE, "task_id"], how="left", nulls_equal=True
+        )
         for task in ("task_id", "task"):
-            same = ["course", task, "student", "group", "rank"]
+            same = [*WHOSE, task]
             undated = undated.join(
                 exceptions.drop_nulls(task), on=same, how="anti", nulls_equal=True
             )
@@ -55,7 +60,12 @@ def own_deadlines(
         .sort("rank", "order", nulls_last=True)
         .unique([*ENROLMENT, "which"], keep="first", maintain_order=True)
         .select(
-            *ENROLMENT, "task", "task_id", pl.col(f"^due({OFFSET_SUFFIX})?$"), has_own_deadline=True
+            *ENROLMENT,
+            "task",
+            "task_id",
+            "extended",
+            pl.col(f"^due({OFFSET_SUFFIX})?$"),
+            has_own_deadline=True,
         )
     )
 
@@ -70,7 +80,7 @@ def _in_log(logged: pl.DataFrame) -> pl.DataFrame:
     return (
         rows.drop_nulls("task")
         .group_by("course", "task", "task_id", "group", student="target", rank=rank)
-        .agg(moves=deed.sort_by("time").last() != deeds.ENDS_OVERRIDE)
+        .agg(moves=deed.sort_by("time").last() != deeds.ENDS_OVERRIDE, extended=pl.min("time"))
     )
 
 

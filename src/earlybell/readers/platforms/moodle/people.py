@@ -39,18 +39,28 @@ def people_in(log: pl.DataFrame, its_deeds: pl.DataFrame) -> pl.DataFrame:
         .collect()
     )
     people = actors.join(_enrolments(its_deeds), on=ENROLMENT, how="full", coalesce=True)
+    # A log that begins after their enrolment may show a student only as being marked.
+    marked = its_deeds.filter(deed.is_in([deeds.GRADES, deeds.HANDS_IN, deeds.EXTENDS])).drop_nulls(
+        "target"
+    )
+    mentioned = marked.group_by("course", student="target").agg(
+        marked_name=pl.min("affected"), first_marked=time.min()
+    )
+    people = people.join(mentioned, on=ENROLMENT, how="full", coalesce=True)
     is_staff = pl.col("staff_role") | (pl.col("teaches") & ~pl.col("student_role").fill_null(False))
     return people.select(
         *ENROLMENT,
         "withdrawn",
         "suspended",
         "reinstated",
-        name=pl.coalesce("name", "enrolled_name").cast(pl.String).str.normalize("NFC"),
+        name=pl.coalesce("name", "enrolled_name", "marked_name")
+        .cast(pl.String)
+        .str.normalize("NFC"),
         # Someone who acted earlier was being enrolled a second time, by another method.
         enrolled=pl.when((pl.col("enrolled") <= pl.col("first_action")).fill_null(True)).then(
             "enrolled"
         ),
-        first_seen=pl.min_horizontal("first_action", "first_mention"),
+        first_seen=pl.min_horizontal("first_action", "first_mention", "first_marked"),
         **{APART: pl.when(is_staff).then(pl.lit(STAFF))},
     )
 

@@ -2,16 +2,15 @@
 
 import re
 from datetime import timedelta
-from pathlib import PurePath
 
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.readers import persons, values
+from earlybell.readers import values
 from earlybell.readers.options import Options
 from earlybell.readers.parts import PERSON, Part, Parts, Roster, Work, person_keys
-from earlybell.readers.platforms.moodle.activity import with_signature
-from earlybell.readers.platforms.moodle.grades import is_more_than_a_note
+from earlybell.readers.platforms.moodle.grades import is_more_than_a_note, people_of
+from earlybell.readers.platforms.moodle.hand_ins import with_signature
 from earlybell.readers.sheet import Sheet
 from earlybell.readers.times import read_times
 from earlybell.tables import ID, OFFSET_SUFFIX, TEXT
@@ -69,17 +68,22 @@ def is_worksheet(sheet: Sheet) -> bool:
 
 def read_worksheet(sheet: Sheet, options: Options, parts: Parts) -> None:
     sheet.keep(is_more_than_a_note(sheet), "a note")
-    if not (details := persons.person_details(sheet)):
+    if not (details := people_of(sheet)):
         raise InputError(
             f"{sheet.name} names nobody, as in anonymous marking. Reveal the students' identities "
             "and download it again, or leave it out."
+        )
+    if 1.5 * pl.DataFrame(details).n_unique() < sheet.table.height - 3:
+        raise InputError(
+            f"{sheet.name} lists most students more than once, so it seems to hold the worksheets "
+            "of several assignments. Give each as a file or a tab of its own."
         )
     work = _work(sheet, options)
     people = with_signature(pl.DataFrame([*details, work["submitted"], work[PERSON]]))
     parts.rosters.append(
         Roster(people.drop("submitted"), sheet.account, is_whole_class=False, is_gradebook=True)
     )
-    stem = PurePath(sheet.name).stem
+    stem = sheet.title
     named = FILE_NAME.fullmatch(stem)
     task = {
         "task": pl.lit(named[1] if named else stem, ID),
