@@ -97,6 +97,16 @@ def test_gzipped_files_in_an_archive(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a.zip"]
 
 
+def test_a_name_that_a_spreadsheet_took_for_a_formula(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        page = book.add_worksheet()
+        page.write_row(0, 0, ["name", "total"])
+        page.write_formula(1, 0, "=Eve Formula", None, "#NAME?")
+        page.write_formula(1, 1, "=SUM(C2:D2)", None, 0)
+    students = earlybell.read(tmp_path / "a.xlsx").students
+    assert students.select("name", "total").row(0) == ("=Eve Formula", "0")
+
+
 def test_a_gzipped_file_that_was_cut_short_is_refused(tmp_path):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"student\n" + b"a\n" * 999)[:-12])
     with pytest.raises(InputError, match=r"a\.csv\.gz is damaged"):

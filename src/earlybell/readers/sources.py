@@ -1,9 +1,12 @@
 """From what the user gives, paths or frames, to sheets."""
 
+import re
 from collections.abc import Iterator, Set
+from operator import methodcaller
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Union, cast
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 
 Source = Union[str, PathLike[str], pl.DataFrame, pl.LazyFrame, "pandas.DataFrame", Tables]
 
-OPENERS = dict.fromkeys(formats.OPENERS, formats.sheets_in) | moodle.OPENERS
+OPENERS = formats.OPENERS | moodle.OPENERS
 LAYOUTS = [xapi.LAYOUT, caliper.LAYOUT, openedx.LAYOUT, submissions.LAYOUT, web_logs.LAYOUT]
 WHAT_IS_READ = (
     "Earlybell reads the exports of Moodle, Canvas, Blackboard, Open edX and DataShop, xAPI and "
@@ -45,6 +48,7 @@ def open_sources(
             opened.add(identity)
             account.paths.append(file.path.resolve())
             if sheets := _sheets(file, headers, mapped, account):
+                _add_folders_columns(file, sheets)
                 yield sheets, file.named
 
 
@@ -67,6 +71,14 @@ def _sheets(file: File, headers: Set[str], mapped: list[str], account: Account) 
         raise InputError(f"{file.name} is not a kind of file that is read. {WHAT_IS_READ}")
     account.files.append(FileAccount(file.name, role))
     return []
+
+
+def _add_folders_columns(file: File, sheets: list[Sheet]) -> None:
+    """A folder named course=STAT101 is how partitioned data states a column."""
+    for column, value in re.findall(r"(\w+)=([^/\\]+)[/\\]", file.name):
+        for sheet in sheets:
+            if not sheet.has(column):
+                sheet.change(methodcaller("with_columns", pl.lit(unquote(value)).alias(column)))
 
 
 def _as_polars(frame: object) -> pl.DataFrame:

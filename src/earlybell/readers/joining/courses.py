@@ -33,7 +33,8 @@ def name_courses(parts: Parts) -> list[str]:
     if unnamed and len(names) > 1:
         raise InputError(
             f'{unnamed[0].account.file} has no "course" column, and the other files hold several '
-            f"courses ({listing(names, 3)}). Add the column, or give one course at a time."
+            f"courses ({listing(names, 3)}). Add the column, put it in a folder named "
+            f"course={names[0]}, or give one course at a time."
         )
     files = {part.account.file for part in unnamed}
     for name, copies in Counter(PurePath(file).name for file in files).items():

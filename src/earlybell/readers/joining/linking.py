@@ -148,9 +148,9 @@ class Directory:
 
 def may_be_same(name: str | None, other: str | None) -> bool:
     """Two names that differ by a slip, or by a part left out, such as a middle name."""
-    if not (name and other):
-        # Moodle's ods download loses a name that looks like a formula.
-        return (name or other or "").startswith("=")
+    if not (name and other) or "#NAME?" in name + other:
+        # Spreadsheets and Moodle's ods download lose a name that looks like a formula.
+        return any(each and each.startswith("=") for each in (name, other))
     # Saving in a Windows code page turns the letters that it lacks into question marks.
     for garbled, whole in permutations((name, other)):
         if "?" in garbled and re.fullmatch(re.escape(garbled).replace(r"\?", "."), whole):

@@ -1,11 +1,6 @@
 """Which module opens which kind of file."""
 
-import re
 from collections.abc import Callable, Set
-from operator import methodcaller
-from urllib.parse import unquote
-
-import polars as pl
 
 from earlybell.readers.opening import delimited, parquet, workbooks
 from earlybell.readers.opening.files import File
@@ -22,10 +17,4 @@ OPENERS: dict[str, Opener] = {
 
 
 def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
-    sheets = OPENERS.get(file.suffix, delimited.sheets_in)(file, headers)
-    for sheet in sheets:
-        # A folder named course=STAT101 is how partitioned data states a column.
-        for column, value in re.findall(r"(\w+)=([^/\\]+)[/\\]", file.name):
-            if not sheet.has(column):
-                sheet.change(methodcaller("with_columns", pl.lit(unquote(value)).alias(column)))
-    return sheets
+    return OPENERS.get(file.suffix, delimited.sheets_in)(file, headers)

@@ -21,6 +21,12 @@ REPAIRS = [
         rb'<c r="(\w+)"[^<>]*><f>([^<]*)</f></c>',
         rb'<c r="\1" t="inlineStr"><is><t>=\2</t></is></c>',
     ),
+    # A spreadsheet program does the same, and gives it an error for a value.
+    (
+        b"</f><v",
+        rb'<c r="(\w+)"[^<>]*><f>([^<(\d]+ [^<(\d]+)</f><v ?(?:/>|>(?:#NAME\?|0)?</v>)</c>',
+        rb'<c r="\1" t="inlineStr"><is><t>=\2</t></is></c>',
+    ),
     (b'"<table:table-cell', rb'"<table:table-cell', rb'"/><table:table-cell'),
 ]
 

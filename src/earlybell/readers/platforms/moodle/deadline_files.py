@@ -79,7 +79,7 @@ def read_page(sheet: Sheet, options: Options, parts: Parts) -> None:
     sheet.keep(pl.col("due").is_not_null() & pl.col("task").is_not_null(), "without a deadline")
     due = read_times(sheet, {"due": "due"}, options, is_download=True)
     parts.tasks.append(
-        Part(sheet.table.select(pl.col("task").cast(ID), "task_id", *due), sheet.account)
+        Part(sheet.table.select(pl.col("^(course|task)$").cast(ID), "task_id", *due), sheet.account)
     )
 
 
@@ -94,7 +94,9 @@ def read_calendar(sheet: Sheet, options: Options, parts: Parts) -> None:
         )
     _keep_one_course(sheet, parts)
     due = read_times(sheet, {"due": "due"}, options)
-    parts.tasks.append(Part(sheet.table.select(pl.col("task").cast(ID), *due), sheet.account))
+    parts.tasks.append(
+        Part(sheet.table.select(pl.col("^(course|task)$").cast(ID), *due), sheet.account)
+    )
 
 
 def _keep_one_course(sheet: Sheet, parts: Parts) -> None:
