@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import permutations
 from typing import Any
 
@@ -46,6 +46,12 @@ def _name_keys(person: Person) -> list[str]:
     student = person.get("student") or ""
     # An id may itself be a name, but 1-2 is not the same id as 2-1.
     name = person.get("name") or (student if re.fullmatch(r"\D+ \D+", student) else "")
+    return _keys_of_name(name)
+
+
+# Every file of a course has the same names.
+@lru_cache(maxsize=20_000)
+def _keys_of_name(name: str) -> list[str]:
     if not (parts := name_parts(name)):
         return []
     written = unicodedata.normalize("NFKC", name.casefold()).split()

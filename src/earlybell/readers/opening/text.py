@@ -38,7 +38,7 @@ def not_text(name: str) -> InputError:
 
 def _telling_part(block: bytes) -> bytes:
     """The cells that are not ASCII: among ids and dates, a detector would overlook them."""
-    if b"\0" in block[:4096]:
+    if b"\0" in block[:4096] or block.startswith(codecs.BOM_UTF8):
         return block[:4096]
     if block.isascii():
         return b""

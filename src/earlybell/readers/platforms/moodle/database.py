@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import cache
 
 import polars as pl
 
@@ -51,11 +52,10 @@ class Database:
         dumps = defaultdict(list)
         for number, sheet in enumerate(sheets):
             dumps[table_of(sheet)].append(_typed(sheet, options).with_columns(sheet=number))
-        self._tables = {name: stack(tables) for name, tables in dumps.items()}
+        self._tables = {name: stack([_no_rows(), *tables]) for name, tables in dumps.items()}
 
     def __getitem__(self, name: str) -> pl.DataFrame:
-        empty = pl.DataFrame(schema={**COLUMNS, "sheet": pl.Int32(), "moves": pl.Boolean()})
-        return stack([empty, self._tables[name]]) if name in self else empty
+        return self._tables.get(name, _no_rows())
 
     def __contains__(self, name: str) -> bool:
         return name in self._tables
@@ -65,15 +65,20 @@ class Database:
 
     def keep(self, name: str, wanted: pl.Expr, why: str) -> pl.DataFrame:
         """The table without the other rows, which are counted."""
-        table = self[name].with_columns(is_kept=wanted.fill_null(False))
-        for number, rows in table.filter(~pl.col("is_kept"))["sheet"].value_counts().rows():
-            self.accounts[number].skip(why, rows)
         if name in self:
+            table = self[name].with_columns(is_kept=wanted.fill_null(False))
+            for number, rows in table.filter(~pl.col("is_kept"))["sheet"].value_counts().rows():
+                self.accounts[number].skip(why, rows)
             self._tables[name] = table.filter("is_kept").drop("is_kept")
         return self[name]
 
     def part(self, name: str, table: pl.DataFrame) -> Part:
         return Part(table, self.account_of(name))
+
+
+@cache
+def _no_rows() -> pl.DataFrame:
+    return pl.DataFrame(schema={**COLUMNS, "sheet": pl.Int32(), "moves": pl.Boolean()})
 
 
 def table_of(sheet: Sheet) -> str | None:

@@ -1,5 +1,6 @@
 """The few kinds of log row that mean more than "someone was here", and how each source says so."""
 
+import re
 from typing import NamedTuple
 
 import polars as pl
@@ -85,7 +86,7 @@ SIGNS = {
     ABOUT_ANOTHER: Signs(
         "has started the attempt|has had their attempt|completed the course with|the badge with",
         "quiz attempt (started|abandoned|reopened)|course completed|badge (awarded|revoked)",
-        "",
+        "(?!)",  # the database names who acted
     ),
     OUTSIDE: Signs(
         "has logged (in|out)|their dashboard|viewed the course with id '1'",
@@ -101,21 +102,22 @@ deed = pl.col("deed")
 
 
 def described(description: pl.Expr) -> pl.Expr:
-    return _first_fit(description, [signs.description for signs in SIGNS.values()])
-
-
-def named(event: pl.Expr) -> pl.Expr:
-    return _first_fit(event, [f"^({signs.english_name})$" for signs in SIGNS.values()])
-
-
-def of_class(event: pl.Expr) -> pl.Expr:
-    """For a class such as \\mod_quiz\\event\\attempt_submitted."""
-    short = event.str.replace(r"^\\*(?:mod_)?(\w+)\\+event\\+", "${1}_")
-    return _first_fit(short, [f"^({signs.event_class})$" for signs in SIGNS.values()])
-
-
-def _first_fit(text: pl.Expr, patterns: list[str]) -> pl.Expr:
     return pl.coalesce(
-        pl.when(text.str.contains(pattern)).then(pl.lit(name, DEED))
-        for name, pattern in zip(SIGNS, patterns, strict=True)
+        pl.when(description.str.contains(signs.description)).then(pl.lit(name, DEED))
+        for name, signs in SIGNS.items()
+    )
+
+
+def named(event: str) -> str | None:
+    return next(
+        (name for name, signs in SIGNS.items() if re.fullmatch(signs.english_name, event.lower())),
+        None,
+    )
+
+
+def of_class(event: str) -> str | None:
+    """For a class such as \\mod_quiz\\event\\attempt_submitted."""
+    short = re.sub(r"^\\*(?:mod_)?(\w+)\\+event\\+", r"\1_", event)
+    return next(
+        (name for name, signs in SIGNS.items() if re.fullmatch(signs.event_class, short)), None
     )

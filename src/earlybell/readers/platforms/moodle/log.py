@@ -146,7 +146,7 @@ def _by_title() -> pl.Expr:
 
 def _with_deeds(rows: pl.DataFrame) -> pl.DataFrame:
     def by_name(names: pl.Series) -> pl.Series:
-        return pl.select(deeds.named(pl.lit(names).cast(pl.String).str.to_lowercase())).to_series()
+        return pl.Series(map(deeds.named, names), dtype=deeds.DEED)
 
     def number(pattern: str) -> pl.Expr:
         return description.str.extract(pattern + r" with id '(\d+)").cast(ID)

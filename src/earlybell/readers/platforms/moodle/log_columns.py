@@ -60,9 +60,9 @@ def columns_of(sheet: Sheet) -> dict[str, str]:
     """The sheet's column for each that is there."""
     found = _by_header(sheet)
     for column, pattern in CONTENTS.items():
-        fits = [each for each in _holding(sheet, pattern) if each not in found.values()]
-        if column not in found and fits:
-            found[column] = fits[0]
+        if column not in found:
+            fits = [each for each in _holding(sheet, pattern) if each not in found.values()]
+            found |= {column: fits[0]} if fits else {}
     if "description" in found and "student" in found:
         found.setdefault("name", found.pop("student"))
     found |= _by_position(sheet, found)
@@ -110,7 +110,7 @@ def _holding(sheet: Sheet, pattern: str) -> list[str]:
 
 def _by_position(sheet: Sheet, found: dict[str, str]) -> dict[str, str]:
     """Where the columns that are known stand in Moodle's own order, so do the others."""
-    if "time" not in found or "description" not in found:
+    if not {"time", "description"} <= found.keys() or SPELLINGS.keys() <= found.keys():
         return {}
     run = sheet.columns[sheet.columns.index(found["time"]) :]
     usual = dict(zip(SPELLINGS, run, strict=False))

@@ -10,12 +10,12 @@ from earlybell.readers.platforms.moodle.deeds import deed
 from earlybell.readers.platforms.moodle.rows import Log
 from earlybell.readers.sheet import ROW, Sheet
 from earlybell.readers.times import read_times
-from earlybell.readers.values import as_ids, per_distinct, without_blanks
+from earlybell.readers.values import per_distinct
 from earlybell.tables import ID, Account
 
 REQUIRED = ["userid", "courseid", "timecreated"]
 IDS = ["userid", "courseid", "relateduserid", "realuserid", "contextlevel", "contextinstanceid"]
-OPTIONAL = ["eventname", "component", "origin", "objectid", "other"]
+LABELS, DETAILS = ["eventname", "component", "origin"], ["objectid", "other"]
 MODULE_LEVEL, COURSE_LEVEL = "70", "50"
 # The site itself, and its front page.
 NO_COURSE = ["0", "1"]
@@ -38,7 +38,7 @@ def read_logstore(sheet: Sheet, options: Options, account: Account) -> list[Log]
             "staff. Name the staff with --staff, or dump the whole table."
         )
     when = sheet.need("timecreated")
-    found = {name: sheet.find(name) for name in [*IDS, *OPTIONAL]}
+    found = {name: sheet.find(name) for name in [*IDS, *LABELS, *DETAILS]}
     sheet.read_rest(partial(_digest, found, when))
     sheet.keep(~pl.col("course").is_in(NO_COURSE), rows.OUTSIDE)
     times = read_times(sheet, {"time": when}, options, is_log=True)
@@ -64,30 +64,37 @@ def read_logstore(sheet: Sheet, options: Options, account: Account) -> list[Log]
 
 
 def _digest(found: dict[str, str | None], when: str, block: pl.DataFrame) -> pl.DataFrame:
-    def column(name: str) -> pl.Series:
-        if not (header := found[name]):
-            return pl.repeat(None, block.height, dtype=pl.String, eager=True)
-        return block[header].cast(pl.String)
+    def text(name: str) -> pl.Expr:
+        return (
+            pl.col(header).cast(pl.String) if (header := found[name]) else pl.lit(None, pl.String)
+        )
 
-    def by_class(names: pl.Series) -> pl.Series:
-        return pl.select(deeds.of_class(pl.lit(names).cast(pl.String))).to_series()
+    def whole(name: str) -> pl.Expr:
+        """Empty for \\N and NULL, and 12 for a spreadsheet's 12.0."""
+        number = text(name).str.strip_suffix(",0").cast(pl.Float64, strict=False)
+        return number.cast(pl.Int64, strict=False).cast(pl.String).cast(ID)
 
-    labels = {
-        name: per_distinct(column(name), lambda text: as_ids(without_blanks(text)))
-        for name in [*IDS, "eventname", "component", "origin"]
-    }
-    log = pl.DataFrame(labels).with_columns(
-        block[ROW],
-        pl.lit(block[when]).cast(pl.Int64, strict=False) if _is_whole(block[when]) else block[when],
-        deed=per_distinct(labels["eventname"], by_class),
-        action=per_distinct(labels["component"], _actions),
-        other=column("other"),
-        objectid=column("objectid"),
+    log = (
+        block.lazy()
+        .select(
+            ROW,
+            pl.col(when).cast(pl.Int64) if _is_whole(block[when]) else when,
+            *(whole(name).alias(name) for name in IDS),
+            *(text(name).str.to_lowercase().cast(ID).alias(name) for name in LABELS),
+            *(text(name).alias(name) for name in DETAILS),
+        )
+        .collect()
+    )
+    classes = log["eventname"].unique().drop_nulls().cast(pl.String).to_list()
+    log = log.with_columns(
+        deed=pl.col("eventname").replace_strict(
+            classes, list(map(deeds.of_class, classes)), default=None, return_dtype=deeds.DEED
+        ),
+        action=per_distinct(log["component"], _actions),
     )
     event = pl.col("eventname")
-    names = labels["eventname"].unique().cast(pl.String)
     is_status = event.is_in(
-        names.filter(names.str.ends_with("submission_status_updated")).to_list()
+        [name for name in classes if name.endswith("submission_status_updated")]
     )
     to_draft = pl.when(is_status).then(other).str.contains("draft")
     # The rest of `other` may be what a student wrote, and is dropped.
