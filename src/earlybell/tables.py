@@ -69,6 +69,9 @@ CUTOFF = "__cutoff__"
 SESSION = r"^Register(?: (\d+))?: "
 ATTENDED = "attendance"
 
+_HANDED_IN = pl.coalesce("first_submitted", "submitted")
+_IS_DONE, _IS_LATE = pl.col("is_done"), pl.col("is_late")
+
 
 @dataclass
 class FileAccount:
@@ -271,36 +274,54 @@ def _work_known(tables: Tables, present: pl.LazyFrame, with_undated: bool) -> pl
         .join(data_ends(tables).lazy().select("course", "data_end"), on="course")
         .with_columns(_before_later_changes())
     )
-    handed_in = pl.coalesce("first_submitted", "submitted")
-    is_done, is_late = pl.col("is_done"), pl.col("is_late")
-    has_ended = _known("data_end") & with_undated
-    # Late work came in at some time after its deadline, which then says nothing of when.
-    is_late_undated = is_late.fill_null(False) & handed_in.is_null()
-    dated = pl.when(~is_late_undated).then(pl.max_horizontal("due", "submitted", handed_in))
-    result_time = pl.coalesce("graded", dated)
-    # What a gradebook holds was so by the end of the data, whatever the deadline.
-    is_known_by_end = result_time.is_null() | is_done.is_not_null()
-    has_result = (result_time < pl.col(CUTOFF)).fill_null(False) | (has_ended & is_known_by_end)
-    has_come = is_late.is_not_null() & _known("submitted")
-    is_overdue = (
-        _known("due") & (is_late | ~is_done) & ~(handed_in < pl.col(CUTOFF)).fill_null(False)
-    )
+    has_result = _has_result(has_ended=_known("data_end") & with_undated)
     work = work.with_columns(
         *map(_if_known, ["first_submitted", "graded", "retracted", "resubmitted"]),
+        *_flags_known(has_result),
         submitted=pl.coalesce(_if_known("submitted"), _standing_hand_in()),
         score=pl.when(has_result).then("score"),
-        is_done=pl.when(has_result | has_come).then(is_done).when(is_overdue).then(False),
-        is_late=pl.when(has_come | (has_result & pl.col("submitted").is_null())).then(is_late),
     )
-    # A row with nothing due or done would only tell of a task that lies in the future, and a
-    # deadline after the last day of the data has not been seen to pass.
-    begun = handed_in.is_not_null() | pl.col("score").is_not_null() | is_done.is_not_null()
+    return work.filter(_is_in_sight()).select(*SCHEMAS["submissions"], CUTOFF)
+
+
+def _has_result(has_ended: pl.Expr) -> pl.Expr:
+    """Whether the mark or tick was known at the cutoff."""
+    # Late work came in at some time after its deadline, which then says nothing of when.
+    is_late_undated = _IS_LATE.fill_null(False) & _HANDED_IN.is_null()
+    dated = pl.when(~is_late_undated).then(pl.max_horizontal("due", "submitted", _HANDED_IN))
+    time = pl.coalesce("graded", dated)
+    # What a gradebook holds was so by the end of the data, whatever the deadline.
+    is_known_by_end = time.is_null() | _IS_DONE.is_not_null()
+    return (time < pl.col(CUTOFF)).fill_null(False) | (has_ended & is_known_by_end)
+
+
+def _flags_known(has_result: pl.Expr) -> list[pl.Expr]:
+    has_come = _IS_LATE.is_not_null() & _known("submitted")
+    is_settled = has_result | has_come
+    is_awaited = _known("due") | (pl.col("due").is_null() & _IS_LATE)
+    # It came, but nothing says whether before the cutoff, so it must count neither way.
+    is_unplaced = is_awaited & ~is_settled & (_IS_DONE | _IS_LATE) & _HANDED_IN.is_null()
+    had_come = (pl.col(CUTOFF) > _HANDED_IN).fill_null(False)
+    is_overdue = _known("due") & ~had_come & (_IS_LATE | ~_IS_DONE)
+    return [
+        pl.when(is_unplaced).then(True).otherwise("excused").alias("excused"),
+        pl.when(is_settled)
+        .then(_IS_DONE)
+        .when(is_overdue & ~is_unplaced.fill_null(False))
+        .then(False),
+        pl.when(has_come | (has_result & pl.col("submitted").is_null())).then(_IS_LATE),
+    ]
+
+
+def _is_in_sight() -> pl.Expr:
+    """A row with nothing due or done would only tell of a task that lies in the future."""
+    begun = _HANDED_IN.is_not_null() | pl.col("score").is_not_null() | _IS_DONE.is_not_null()
     in_play = (pl.col("due").is_null() & begun.any().over("course", "task")) | (
-        (is_done & handed_in.is_null()).any().over("course", "task")
+        (_IS_DONE & _HANDED_IN.is_null()).any().over("course", "task")
     )
+    # A deadline after the last day of the data has not been seen to pass.
     last_midnight = pl.col("data_end").dt.truncate("1d") + timedelta(days=1)
-    has_passed = pl.col("due") <= pl.min_horizontal(CUTOFF, last_midnight)
-    return work.filter(begun | in_play | has_passed).select(*SCHEMAS["submissions"], CUTOFF)
+    return begun | in_play | (pl.col("due") <= pl.min_horizontal(CUTOFF, last_midnight))
 
 
 def _before_later_changes() -> list[pl.Expr]:

@@ -152,7 +152,7 @@ def test_an_undated_result_never_reaches_an_earlier_week(tmp_path, cells):
     assert earlybell.check(log, path).summary["courses"][0]["new"] == []
 
 
-def test_late_work_is_only_overdue_until_it_is_known_to_have_come():
+def test_late_work_is_overdue_until_it_comes_and_counts_neither_way_if_it_has_no_time():
     work = frame(
         "student task due submitted score is_done is_late",
         [("a", "t", on(3), on(9), 50, True, True), ("b", "t", on(3), None, 50, True, True)],
@@ -161,13 +161,14 @@ def test_late_work_is_only_overdue_until_it_is_known_to_have_come():
 
     def known(day):
         then = earlybell.as_of(tables, on(day)).submissions.sort("student")
-        return then["score", "is_done", "is_late"].rows()
+        return then["score", "is_done", "is_late", "excused"].rows()
 
-    overdue, late = (None, False, None), (50, True, True)
+    overdue, late = (None, False, None, None), (50, True, True, None)
+    unknown = (None, None, None, True)
     assert [known(day) for day in (2, 5, 10, 21)] == [
         [],
-        [overdue] * 2,
-        [late, overdue],
+        [overdue, unknown],
+        [late, unknown],
         [late] * 2,
     ]
 
@@ -236,3 +237,32 @@ def test_a_late_edit_of_marked_work_is_not_known_before_it_is_made():
     tables = earlybell.read(frame(columns, [("a", "t", on(5), on(1), on(2), on(9), True)]))
     flags = [earlybell.as_of(tables, on(day)).submissions["is_late"].item() for day in (3, 10)]
     assert flags == [None, True]
+
+
+@pytest.mark.parametrize("week", [2, 4])
+def test_an_undated_late_mark_is_not_missing_in_earlier_weeks(tmp_path, week):
+    headers = [f"HW{n} /20 (due {MONDAYS[n]})" for n in (1, 2, 6)]
+    path = sheet(tmp_path, headers, "15,15,15", {"s01": "18 (late),late,18", "s02": ",15,15"})
+    assert contacts(earlybell.check(path, week=week, start=START)) == ["s02"]
+
+
+@pytest.mark.parametrize(("yes", "no"), [("TRUE", "FALSE"), (MONDAYS[1], "no")])
+@pytest.mark.parametrize("due", [MONDAYS[2], MONDAYS[7]])
+def test_work_that_is_not_yet_due_is_not_owed(tmp_path, yes, no, due):
+    headers = [f"HW1 (due {MONDAYS[1]})", f"HW2 (due {due})"]
+    path = sheet(tmp_path, headers, f"{yes},{no}", {"s01": f"{yes},{yes}", "s02": f"{no},{no}"})
+    assert reasons(earlybell.check(path, start=START)) == {
+        "s02": "Has not handed in “HW1”; 15 of 16 in the class have"
+    }
+
+
+def test_a_deadline_that_the_class_has_met_is_owed_though_the_log_ends_before_it(tmp_path):
+    log = events_on({student: [0, 2, 4] for student in CLASS})
+    path = sheet(tmp_path, [f"HW1 /10 (due {MONDAYS[3]})"], "8", {"s01": "missing"})
+    assert contacts(earlybell.check(log, path)) == ["s01"]
+
+
+def test_work_that_was_reopened_counts_as_done():
+    rows = [(student, "t", on(5), on(4), None) for student in CLASS[2:]]
+    rows += [("s00", "t", on(5), None, True), ("s01", "t", on(5), None, False)]
+    assert contacts(earlybell.check(frame("student task due submitted is_done", rows))) == ["s01"]

@@ -134,3 +134,27 @@ def test_the_public_samples(name, rows, used, events, scores):
     assert (account.rows, account.used, tables.events.height) == (rows, used, events)
     assert tables.submissions["score"].to_list() == scores
     assert earlybell.check(tables).students.height == 1
+
+
+def test_what_students_write_is_no_item(tmp_path):
+    message = {"id": "urn:message:1", "type": "Message", "name": "secret"}
+    path = saved(
+        tmp_path,
+        event(person(1), 5, "MarkedAsRead", message),
+        event(person(1), 6, "NavigatedTo", "https://x.example/find?q=secret"),
+    )
+    items = earlybell.read(path).events["item"].to_list()
+    assert items == ["urn:message:1", "https://x.example/find"]
+
+
+def test_a_peer_who_marks_stays_a_student(tmp_path):
+    attempt = {"id": "urn:try:1", "type": "Attempt", "assignee": person(1), "assignable": QUIZ}
+    score = {"id": "urn:score:1", "type": "Score", "scoreGiven": 10}
+    path = saved(
+        tmp_path,
+        event(person(2), 5, "Submitted", QUIZ, "AssessmentEvent"),
+        event(person(3), 5, membership=member(3, "Learner")),
+        *(event(person(n), 8, "Graded", attempt, "GradeEvent", generated=score) for n in (2, 3)),
+    )
+    scores = dict(earlybell.read(path).submissions["student", "score"].rows())
+    assert scores == {"urn:user:1": 50, "urn:user:2": None, "urn:user:3": None}

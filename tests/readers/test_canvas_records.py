@@ -176,3 +176,9 @@ def test_submissions_are_the_class_list_for_the_web_logs(tmp_path):
     page(tmp_path, submission(1, submitted_at=utc(4)), submission(4, missing=True))
     result = earlybell.check(tmp_path)
     assert result.students["student"].to_list() == ["4", "1"]
+
+
+def test_extra_credit_is_set_only_to_those_who_did_it(tmp_path):
+    bonus = {"assignment": {"name": "Bonus", "points_possible": 0}, "cached_due_date": None}
+    path = page(tmp_path, submission(1, submitted_at=utc(4), **bonus), submission(2, **bonus))
+    assert earlybell.read(path).submissions["student"].to_list() == ["1"]

@@ -58,7 +58,6 @@ def test_the_canvas_gradebook(tmp_path):
         ("101", "Quiz (12)"): (None, True, None),
         ("101", "Quiz (13)"): (None, None, True),
         ("102", "Essay"): (0, None, None),
-        ("102", "Quiz (13)"): (None, None, None),
     }
     (file,) = tables.account.files
     assert (file.rows, file.used, file.skipped["of the test student"]) == (5, 2, 1)

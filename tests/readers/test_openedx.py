@@ -100,6 +100,7 @@ def test_grades_worked_out_in_the_background_are_marks_and_no_activity(tmp_path)
         *(line(user, 4, "seq_next", "browser") for user in ("ada", "bo")),
         grade(1, 5, 2.0, "2026-10-05 09:00:00+00:00"),
         grade(1, 9, 6.0, "2026-10-05 09:00:00+00:00"),
+        grade(1, 20, 6.0, "2026-10-05 09:00:00+00:00"),
         grade(2, 9, 0.0, "None"),
     )
     tables = earlybell.read(path)
@@ -109,6 +110,17 @@ def test_grades_worked_out_in_the_background_are_marks_and_no_activity(tmp_path)
         ("bo", "week1", None, None, None),
     ]
     assert tables.events["time"].max() == october(4)
+    assert earlybell.as_of(tables, october(7)).submissions["score"].max() == 25
+
+
+def test_a_student_who_asks_for_the_dashboard_stays_a_student(tmp_path):
+    path = saved(
+        tmp_path,
+        *(line(user, 5, "problem_check") for user in ("ada", "tess")),
+        line("ada", 6, f"/courses/{COURSE}/instructor"),
+        line("tess", 6, f"/courses/{COURSE}/instructor/api/list_instructor_tasks"),
+    )
+    assert earlybell.read(path).students["student"].to_list() == ["ada"]
 
 
 def test_a_time_without_an_offset_is_in_utc(tmp_path):

@@ -223,3 +223,54 @@ def test_moodles_statements_once_a_store_has_dated_them(tmp_path):
     assert work.select("student", "task", "submitted", "score").rows() == [
         ("2", "test_name", october(5), 50)
     ]
+
+
+def test_a_later_attempt_leaves_the_mark_of_an_earlier_week(tmp_path):
+    attempts = [
+        said("a", day, "completed", ESSAY, result={"score": {"raw": raw, "max": 10}})
+        for day, raw in [(5, 2), (6, 2), (20, 9), (25, 9)]
+    ]
+    tables = earlybell.read(saved(tmp_path, *attempts))
+    known = [earlybell.as_of(tables, october(day)).submissions for day in (10, 22)]
+    assert [work["score", "graded"].row(0) for work in known] == [
+        (20, october(5)),
+        (90, october(20)),
+    ]
+
+
+def test_an_address_and_its_account_are_one_person(tmp_path):
+    ada, bo = ({"mbox": f"mailto:{name}@example.org"} for name in ("ada", "bo"))
+    actors = [ada, agent("ADA@Example.org"), bo, agent("7") | bo]
+    tables = earlybell.read(saved(tmp_path, *(said(actor, 5) for actor in actors)))
+    assert tables.events["student"].to_list() == ["ada@example.org"] * 2 + ["7"] * 2
+
+
+def test_a_peer_who_marks_stays_a_student_and_gains_no_mark(tmp_path):
+    mark, learner = {"score": {"scaled": 0.7}}, {"objectType": "Agent", **agent("c")}
+    path = saved(
+        tmp_path,
+        *(said(who, 5, "submitted", ESSAY) for who in "abcdt"),
+        said("a", 6, "scored", learner, (ESSAY, BIOLOGY), result=mark),
+        said("d", 6, "scored", ESSAY, instructor=agent("b"), result=mark),
+        said("d", 7, instructor=agent("t")),
+    )
+    tables = earlybell.read(path)
+    scores = dict(tables.submissions["student", "score"].rows())
+    assert scores == {"a": None, "b": None, "c": 70, "d": 70}
+    assert tables.events.height == 5
+
+
+def test_what_students_write_is_no_item(tmp_path):
+    untyped = {"id": f"{SITE}/post/2", "definition": {"name": {"en": "secret"}}}
+    path = saved(
+        tmp_path,
+        said("a", 5, thing=activity("post/1", "comment", "secret")),
+        said("a", 6, "replied", untyped),
+        said("b", 7, thing=untyped),
+        said("a", 8, thing={"id": f"{SITE}/view.php?id=3&find=secret#q=secret"}),
+        said("a", 9, "searched", {"id": f"{SITE}/find/secret"}),
+    )
+    assert earlybell.read(path).events["item"].to_list() == [
+        *(f"{SITE}/{path}" for path in ("post/1", "post/2", "post/2", "view.php?id=3")),
+        None,
+    ]

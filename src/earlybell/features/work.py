@@ -36,35 +36,15 @@ def tasks(known: Tables, enrolled: pl.DataFrame) -> pl.LazyFrame:
         .with_columns(done=(is_shown_done | pl.col("is_presumed")).fill_null(False))
         .with_columns(by_marks=(2 * is_undated.sum() > done.sum()).over(TASK))
     )
-    # Where hand-ins have times, those tell when a task is owed, and a gradebook's marks need not.
-    has_result = (
-        pl.when(is_done.is_null())
-        .then(score.is_not_null() | pl.col("is_presumed"))
-        .otherwise(pl.col("handed_in").is_null())
-    )
-    never_yet = pl.col("cutoff") + GRACE
-    quorum = (
-        work.filter(pl.col("due").is_null())
-        .group_by(TASK)
-        .agg(
-            quorum=pl.col("handed_in").fill_null(never_yet).quantile(QUORUM, "higher") + GRACE,
-            marked=has_result.mean() >= 0.5,
-        )
-    )
-    assumed = pl.when("marked").then(pl.min_horizontal("quorum", "cutoff")).otherwise("quorum")
     before_enrolment = (pl.col("deadline") < pl.col("late_enrolment")).fill_null(False)
-    # A deadline may lie beyond the last date in the files, and yet the results show it has passed.
-    is_over = pl.col("by_marks") & (has_result.mean().over(TASK) >= 0.5)
-    is_called_in = (is_done.is_not_null() | pl.col("is_presumed")) & (~is_done).any().over(TASK)
     # A list of late work dates only the late, whose times then compare with nobody's.
     is_mostly_undated = pl.col("by_marks") | pl.col("is_presumed").any().over(TASK)
     is_dated_alike = ~(is_late.fill_null(False) & is_mostly_undated)
     return (
-        work.join(quorum, on=TASK, how="left")
-        .with_columns(deadline=pl.coalesce("due", assumed))
+        _with_deadlines(work)
         .filter(done | ~before_enrolment)
         .with_columns(
-            owed=(pl.col("deadline") <= pl.col("cutoff")) | is_over | is_called_in,
+            owed=(pl.col("deadline") <= pl.col("cutoff")) | _is_shown_over(),
             is_zero=(score == 0).fill_null(False),
             score=pl.when(done).then(score),
             in_hand=pl.when(~before_enrolment, is_dated_alike).then(_days("deadline", "handed_in")),
@@ -73,6 +53,41 @@ def tasks(known: Tables, enrolled: pl.DataFrame) -> pl.LazyFrame:
         # A task that nobody handed in was not collected here.
         .filter(~owed | (pl.col("owed_done") > 0))
     )
+
+
+def _with_deadlines(work: pl.LazyFrame) -> pl.LazyFrame:
+    """`deadline` is the stated one, or else the time by which the class had done the task."""
+    never_yet = pl.col("cutoff") + GRACE
+    quorum = (
+        work.filter(pl.col("due").is_null())
+        .group_by(TASK)
+        .agg(
+            quorum=pl.col("handed_in").fill_null(never_yet).quantile(QUORUM, "higher") + GRACE,
+            marked=_has_result().mean() >= 0.5,
+        )
+    )
+    assumed = pl.when("marked").then(pl.min_horizontal("quorum", "cutoff")).otherwise("quorum")
+    return work.join(quorum, on=TASK, how="left").with_columns(deadline=pl.coalesce("due", assumed))
+
+
+def _has_result() -> pl.Expr:
+    """A mark or tick, unless a time of hand-in tells better when the task is owed."""
+    return (
+        pl.when(is_done.is_null())
+        .then(score.is_not_null() | pl.col("is_presumed"))
+        .otherwise(pl.col("handed_in").is_null())
+    )
+
+
+def _is_shown_over() -> pl.Expr:
+    """A deadline may lie beyond the last date in the files, and yet the results show it passed."""
+    is_marked = pl.col("by_marks") & (_has_result().mean().over(TASK) >= 0.5)
+    is_called_in = (is_done.is_not_null() | pl.col("is_presumed")) & (~is_done).any().over(TASK)
+    # Well before a deadline, "no" is only "not yet". But if half the class has met it, the files
+    # are newer than their dates.
+    is_far_off = (pl.col("due") > pl.col("cutoff") + GRACE).fill_null(False)
+    is_met = done.mean().over(TASK) >= 0.5
+    return (is_marked | is_called_in) & (~is_far_off | is_met)
 
 
 def _with_the_unlisted(work: pl.DataFrame, enrolled: pl.DataFrame) -> pl.LazyFrame:

@@ -13,6 +13,7 @@ from earlybell.readers.parts import Parts, Platform
 from earlybell.readers.platforms import (
     blackboard,
     caliper,
+    canvas,
     datashop,
     moodle,
     openedx,
@@ -22,7 +23,6 @@ from earlybell.readers.platforms import (
     typed,
     xapi,
 )
-from earlybell.readers.platforms.canvas import analytics, gradebook, submissions, web_logs
 from earlybell.readers.recode import recoded
 from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import Sheet, key, unknown_column
@@ -32,8 +32,7 @@ from earlybell.words import listing
 
 # The first to recognise a table reads it, so the most particular come first.
 PLATFORMS: list[Platform] = [
-    *(xapi, caliper, openedx, submissions, web_logs, datashop),
-    *(gradebook, analytics, blackboard),
+    *(xapi, caliper, openedx, datashop, canvas, blackboard),
     moodle,
     oulad,
     typed,

@@ -190,10 +190,13 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         pl.col("actor_type").is_null() & student.is_not_null() & student.ne_missing(pl.col("app"))
     )
     own_roles = pl.when(pl.col("member").fill_null(student) == student).then("roles")
+    is_staff = own_roles.str.contains(STAFF_ROLE)
     marks_another = is_marking & (pl.col("assignee") != student)
     log = log.with_columns(
         pl.col("maximum").fill_null(pl.col("task_maximum")),
-        is_staff=is_person & own_roles.str.contains(STAFF_ROLE).fill_null(marks_another),
+        is_staff=is_person & is_staff,
+        seems_staff=is_person & is_staff.is_null() & marks_another,
+        is_studying=~is_staff | (pl.col("type") == "AssessmentItemEvent"),
         task=pl.when(is_task).then("task"),
         points=pl.when(is_marking).then("points"),
         is_hand_in=(action == "Submitted")
@@ -217,7 +220,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     log = log.with_columns(
         other_ids=pl.concat_str(ending, "other_ids", separator="\n", ignore_nulls=True)
     )
-    log = streams.titled(log, "item", "title", ["course"])
+    log = streams.titled(streams.without_own_words(log, "item_type"), "item", "title", ["course"])
     log = streams.titled(log, "task", "task_title", ["course"])
     streams.hand_over(streams.titled(log, "course", "course_title"), sheets, parts)
 
@@ -239,11 +242,13 @@ def _with_descriptions(log: pl.DataFrame) -> pl.DataFrame:
 
 def _with_marks_credited(log: pl.DataFrame, is_marking: pl.Expr) -> pl.DataFrame:
     """A mark belongs to the assignee. Staff who gave it are remembered in a row of their own."""
-    markers = log.filter(is_marking, "is_staff").unique(["course", "student"], maintain_order=True)
+    signs = ["is_staff", "seems_staff"]
+    markers = log.filter(is_marking, pl.any_horizontal(signs))
+    markers = markers.unique(["course", "student", *signs], maintain_order=True)
     credited = log.with_columns(
-        pl.when(~is_marking).then(pl.col("name", "email", "other_ids", "is_staff")),
+        pl.when(~is_marking).then(pl.col("name", "email", "other_ids", "is_studying", *signs)),
         student=pl.when(is_marking).then("assignee").otherwise("student"),
     )
     if markers.is_empty():
         return credited
-    return stack([credited, markers.with_columns(is_extra=True)])
+    return stack([credited, markers.with_columns(is_extra=True, skipped=pl.lit("naming a marker"))])

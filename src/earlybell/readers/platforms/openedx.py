@@ -31,8 +31,9 @@ NO_PAGE = (
     r"/handler(_noauth)?/|/api/|/modx/|\.js$|/jsi18n/|/event$|/about$"
     r"|/discussion/.*/(create|reply|update|delete|inline|(un|up)vote|(un)?follow)$"
 )
-STAFF_EVENT = r"/instructor(/|$)|^edx\.instructor\."
-# The course's outline in Studio, where only its team may go.
+STAFF_EVENT = r"/instructor/api/|^edx\.instructor\."
+# A request for the dashboard, or for the course's outline in Studio, is logged even if refused.
+DASHBOARD = r"/instructor(/|$)"
 STUDIO = r"^/course/(course-v1:[^/]+|[^/]+/[^/]+/[^/]+)$"
 STAFF_IN_FORUM = ("Administrator", "Moderator")
 BLOCK_ID = r'"id": ?"([^"]+)"'
@@ -159,7 +160,9 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     is_request = action.str.starts_with("/")
     log = log.with_columns(
         enrols=action.replace_strict(ENROLLING, default=None),
-        is_staff=pl.col("is_staff") | action.str.contains(f"{STAFF_EVENT}|{STUDIO}"),
+        is_staff=pl.col("is_staff") | action.str.contains(STAFF_EVENT),
+        seems_staff=action.str.contains(f"{DASHBOARD}|{STUDIO}"),
+        is_studying=action == "problem_check",
         course=pl.coalesce("course", action.str.extract(STUDIO)),
     ).with_columns(is_activity=pl.col("enrols").is_null() & pl.col("task").is_null())
     is_activity = pl.col("is_activity")
@@ -178,7 +181,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
             "a request that is no page of the course": is_request & action.str.contains(NO_PAGE),
         },
     ).with_columns(
-        item=pl.when(is_request).then(action).otherwise("item"),
+        item=pl.when(is_request).then(action.str.replace(r"[?#].*", "")).otherwise("item"),
         action=pl.when(is_request).then(pl.lit("page_view")).otherwise(action),
     )
     streams.hand_over(_with_hand_ins(log), sheets, parts)

@@ -8,9 +8,11 @@ from earlybell.readers import values
 from earlybell.readers.gradebooks import EXCUSED, NOT_SET, TaskColumn, add_gradebook
 from earlybell.readers.options import Options
 from earlybell.readers.parts import OTHER_IDS, Parts
+from earlybell.readers.platforms.canvas.courses import Book, course_names
 from earlybell.readers.sheet import ROW, Sheet
-from earlybell.tables import TEXT
+from earlybell.tables import ID, TEXT
 
+ROLE = "Canvas gradebook"
 FURTHER_IDS = ["SIS User ID", "SIS Login ID", "Integration ID"]
 HEADERS = ["Student", "ID", "Section", "LastName", "FirstName", *FURTHER_IDS]
 
@@ -28,17 +30,27 @@ def recognise(sheet: Sheet) -> str | None:
     has_own_rows = sheet.has("Section") and _is_points_row(sheet).any()
     has_tasks = any(map(ASSIGNMENT.fullmatch, sheet.columns))
     is_canvas = sheet.find(*FURTHER_IDS) or (has_own_rows and has_tasks)
-    return "Canvas gradebook" if is_canvas else None
+    return ROLE if is_canvas else None
 
 
 def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
-    for sheet in sheets:
-        tasks = _tasks(sheet)
-        sheet.keep(pl.lit(~_is_points_row(sheet)), "giving the points possible")
-        identity = pl.col(sheet.need("ID"), *_name_columns(sheet))
-        sheet.keep(pl.any_horizontal(identity.is_not_null()), "naming no student")
-        sheet.keep(pl.lit(~_is_test_student(sheet)), "of the test student")
-        add_gradebook(sheet, _people(sheet), tasks, options, parts, WORDS.get)
+    tasks = [_tasks(sheet) for sheet in sheets]
+    people = [_people(sheet) for sheet in sheets]
+    books = [
+        Book(sheet.name, set(listed["student"]), {task.task_id for task in columns})
+        for sheet, listed, columns in zip(sheets, people, tasks, strict=True)
+    ]
+    courses = course_names(books, parts)
+    for sheet, listed, columns in zip(sheets, people, tasks, strict=True):
+        add_gradebook(sheet, listed, columns, options, parts, WORDS.get)
+    # Work that is worth no points is extra credit, and set only to those who did it.
+    is_owed = pl.col("maximum").ne_missing(0) | pl.col("is_done")
+    for work in parts.work:
+        if work.account.role == ROLE:
+            work.table = work.table.filter(is_owed)
+    for part in [*parts.rosters, *parts.work]:
+        if course := courses.get(part.account.file):
+            part.table = part.table.with_columns(course=pl.lit(course, ID))
 
 
 def _name_columns(sheet: Sheet) -> list[str]:
@@ -80,7 +92,12 @@ def _tasks(sheet: Sheet) -> list[TaskColumn]:
 
 
 def _people(sheet: Sheet) -> pl.DataFrame:
+    """Leaves only the students' rows in the sheet."""
     column = sheet.need("ID")
+    sheet.keep(pl.lit(~_is_points_row(sheet)), "giving the points possible")
+    identity = pl.col(column, *_name_columns(sheet))
+    sheet.keep(pl.any_horizontal(identity.is_not_null()), "naming no student")
+    sheet.keep(pl.lit(~_is_test_student(sheet)), "of the test student")
     students = values.ids(sheet, column, required=True).alias("student")
     sheet.refuse_any(~students.is_first_distinct(), column, "is listed twice. Keep one row.")
     people = pl.DataFrame([students, _names(sheet)])

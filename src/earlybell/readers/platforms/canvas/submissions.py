@@ -116,6 +116,11 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
         {
             "a repeat of a submission": ~pl.struct(same).is_last_distinct(),
             "deleted, unpublished or not set to the student": pl.col("is_withheld"),
+            "of extra credit that was not taken up": (pl.col("maximum") == 0)
+            & pl.col("submitted").is_null()
+            & (pl.col("points").fill_null(0) == 0)
+            & pl.col("status").is_null()
+            & ~pl.col("missing").fill_null(False),
             # Overdue and yet not missing is how Canvas shows work on paper that awaits its mark.
             "of work that is not handed in through Canvas": is_untouched
             & (pl.col("seconds_late") > 0)
