@@ -265,4 +265,5 @@ def test_a_deadline_that_the_class_has_met_is_owed_though_the_log_ends_before_it
 def test_work_that_was_reopened_counts_as_done():
     rows = [(student, "t", on(5), on(4), None) for student in CLASS[2:]]
     rows += [("s00", "t", on(5), None, True), ("s01", "t", on(5), None, False)]
-    assert contacts(earlybell.check(frame("student task due submitted is_done", rows))) == ["s01"]
+    work = frame("student task due submitted is_done", rows)
+    assert contacts(earlybell.check(work, frame("student", [(s,) for s in CLASS]))) == ["s01"]

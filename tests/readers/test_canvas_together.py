@@ -32,7 +32,7 @@ def test_an_empty_report_clears_blanks_but_not_of_work_that_is_yet_to_come(tmp_p
     book = gradebook(tmp_path, [",", "8,8", *["8,"] * 8])
     assert contacts(earlybell.check(book)) == ["100"]
     work = earlybell.read(book, missing(tmp_path)).submissions
-    assert dict(work.group_by("task").sum()["task", "is_done"].rows()) == {"HW1": 10, "HW2": 1}
+    assert dict(work.filter("is_done")["task"].value_counts().rows()) == {"HW1": 10, "HW2": 1}
 
 
 def test_extra_credit_is_not_owed(tmp_path):
@@ -62,6 +62,8 @@ def test_other_files_beside_gradebooks_of_two_courses_must_name_both(tmp_path):
     report = missing(tmp_path, (100, "HW2"))
     with pytest.raises(InputError, match="one course at a time"):
         earlybell.read(tmp_path)
-    rows = (f"Pupil {n},{n},{n // 100},A,HW2,2026-10-12\n" for n in (100, 101, 200, 201))
-    report.write_text(MISSING + "".join(rows))
+    rows = (f"{n},{n // 100},/courses,2026-10-12T10:00:00Z,courses\n" for n in (100, 101, 200, 201))
+    report.unlink()
+    header = "user_id,course_id,url,timestamp,web_application_controller\n"
+    write(tmp_path, "web_logs.csv", header + "".join(rows))
     assert earlybell.read(tmp_path).students["course"].to_list() == [*"111222"]

@@ -82,7 +82,7 @@ def _has_result() -> pl.Expr:
 def _is_shown_over() -> pl.Expr:
     """A deadline may lie beyond the last date in the files, and yet the results show it passed."""
     is_marked = pl.col("by_marks") & (_has_result().mean().over(TASK) >= 0.5)
-    is_called_in = (is_done.is_not_null() | pl.col("is_presumed")) & (~is_done).any().over(TASK)
+    is_called_in = (done | is_done.is_not_null()) & (~is_done).any().over(TASK)
     # Well before a deadline, "no" is only "not yet". But if half the class has met it, the files
     # are newer than their dates.
     is_far_off = (pl.col("due") > pl.col("cutoff") + GRACE).fill_null(False)
