@@ -35,12 +35,16 @@ Inputs = Source | Sequence[Source]
 
 def read(*inputs: Inputs, **options: Unpack[ReadOptions]) -> Tables:
     """The four tables: `.events`, `.students`, `.submissions` and `.courses`."""
+    return _read(inputs, options, use=[])
+
+
+def _read(inputs: Sequence[Inputs], options: ReadOptions, use: list[str]) -> Tables:
     sources = [
         source
         for given in inputs
         for source in (given if isinstance(given, list | tuple) else [given])
     ]
-    return read_tables(sources, Options.of(options))
+    return read_tables(sources, replace(Options.of(options), use=use))
 
 
 def convert(
@@ -68,13 +72,14 @@ def check(
     `capacity` is the most students to contact in a course: a number, or a share such as "15%".
     """
     places, chosen = Capacity.parse(capacity), _model(model)
+    learned = [*chosen.extras.numbers, *chosen.extras.categories]
     for name in as_list(use):
-        if not match(name, [*chosen.extras.numbers, *chosen.extras.categories]):
+        if not match(name, learned):
             raise InputError(
                 f'--use: this model has not learned what "{name}" means. Leave the option out, or '
                 "train a model with it on a finished course."
             )
-    tables = read(*inputs, **options)
+    tables = _read(inputs, options, learned)
     if isinstance(model, str | PathLike):
         paths = [*tables.account.paths, Path(model)]
         tables = replace(tables, account=replace(tables.account, paths=paths))
@@ -105,7 +110,7 @@ def train(
     places = Capacity.parse(capacity)
     training.refuse_bad_choices(method, as_list(use), seed)
     result = TrainResult(
-        training.train(read(*inputs, **options), method, as_list(use), places, seed)
+        training.train(_read(inputs, options, as_list(use)), method, as_list(use), places, seed)
     )
     result.save(out, model=save)
     return result

@@ -160,6 +160,7 @@ FUZZ_ROUNDS = 8
 ODD_CELLS = [
     *("", "-", "0", "-1", "1e999", "9" * 30, "nan", "0/0", "5/0", "%", "late", "EX", "N/A", "x"),
     *("P", "31/02", "29 Feb", "2026-10-05", "5/10", "46300", "Due", "Max", "Total", "Name", "ID"),
+    *("^.*$", "*", "Quiz 5/10", "October", "Mark", "Group B", "Out of", "failed", "enrolled"),
     *("(", "Quiz (0)", "Week 1", "student", "course", "é\u0301", "٣", "²", "1" * 5000),
 ]
 

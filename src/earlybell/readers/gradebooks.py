@@ -12,6 +12,7 @@ import polars as pl
 from earlybell.errors import InputError
 from earlybell.readers.options import Options
 from earlybell.readers.parts import PERSON, Parts, Roster, Work, person_keys
+from earlybell.readers.persons import is_ip_address
 from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import ROW, Sheet, key
 from earlybell.readers.values import BLANKS, as_numbers
@@ -74,18 +75,27 @@ def add_gradebook(
 
 def roster_of(sheet: Sheet, people: pl.DataFrame) -> pl.DataFrame:
     """`people` with `PERSON`, and the sheet's columns as further ones for --fail and --use."""
-    taken = {*map(key, SCHEMAS["students"]), "ip", "ipaddress"}
-    further = [sheet.table[name] for name in sheet.columns if key(name) not in taken]
+    taken = {*map(key, SCHEMAS["students"])}
+    further = [
+        sheet.table[c] for c in sheet.columns if key(c) not in taken and not is_ip_address(c)
+    ]
     return people.hstack([*further, sheet.table.select(person_keys(sheet)).to_series()])
+
+
+def reserved_columns(sheet: Sheet, options: Options) -> set[str]:
+    """Those that --use or --fail names, which are about the student and so never tasks."""
+    reserved = set(filter(None, map(sheet.find, options.use)))
+    if options.fail:
+        with suppress(InputError):  # the rule is about another file, or is refused later
+            reserved.add(Rule.parse(options.fail, sheet.columns).column)
+    return reserved
 
 
 def as_tasks(
     sheet: Sheet, columns: Sequence[TaskColumn], options: Options, account: Account
 ) -> list[TaskColumn]:
-    """The columns without the outcome's, each under a name of its own."""
-    outcome = None
-    with suppress(InputError):  # the rule is about another file, or is refused later
-        outcome = options.fail and Rule.parse(options.fail, sheet.columns).column
+    """The columns without the reserved ones, each under a name of its own."""
+    reserved = reserved_columns(sheet, options)
     uses = Counter(column.task for column in columns)
     seen: Counter[str] = Counter()
     tasks = []
@@ -93,7 +103,7 @@ def as_tasks(
         seen[column.task] += 1
         if uses[column.task] > 1:
             column = replace(column, task=f"{column.task} ({column.task_id or seen[column.task]})")
-        if column.column != outcome:
+        if column.column not in reserved:
             tasks.append(column)
             account.task_of_column[column.column] = column.task
     return tasks

@@ -38,6 +38,8 @@ class Options:
     download_timezone: str | None = None
     date_order: str | None = None
     recode: Mapping[str, str | None] | PathLike[str] | str | None = None
+    # Further columns of the students table that a model is to take.
+    use: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, given: ReadOptions) -> "Options":

@@ -1,5 +1,7 @@
 """The columns that name a person, in the languages that the readers know."""
 
+import re
+
 import polars as pl
 
 from earlybell.readers.parts import OTHER_IDS
@@ -9,23 +11,43 @@ from earlybell.tables import TEXT
 
 FULL_NAME = [
     *("name", "full name", "student name", "Nombre completo", "Nome completo"),
-    *("Vollständiger Name", "Nom complet", "フルネーム", "氏名"),
+    *("Vollständiger Name", "Nom complet", "フルネーム", "氏名", "Pupil name", "Name Vorname"),
+    *("Nombre y apellidos", "Apellidos y nombre", "Nombre del alumno", "Nome do aluno"),
+    *("Nom et prénom", "Nom prénom", "Cognome e nome", "Nome e cognome"),
 ]
-GIVEN_NAME = ["first name", "given name", "Nombre", "Nome", "Vorname", "Prénom", "名"]
+GIVEN_NAME = ["first name", "given name", "forename", "Nombre", "Nome", "Vorname", "Prénom", "名"]
 FAMILY_NAME = [
     *("last name", "surname", "family name", "Apellido(s)", "Apellido", "Sobrenome", "Apelido"),
-    *("Nachname", "Nom de famille", "Nom", "Cognome", "姓"),
+    *("Nachname", "Nom de famille", "Nom", "Cognome", "姓", "Familienname"),
 ]
 EMAIL = [
     *("email", "email address", "Dirección de correo", "Correo electrónico", "Endereço de email"),
     *("E-Mail-Adresse", "Adresse de courriel", "Courriel", "Indirizzo email", "メールアドレス"),
+    "Correo",
 ]
 ID_NUMBER = [
     *("ID number", "Número de ID", "Número de identificação", "ID-Nummer", "IDナンバー"),
     *("Numéro d'identification", "Codice identificativo"),
 ]
-USERNAME = ["username", "Nombre de usuario", "Anmeldename", "Nom d'utilisateur"]
+STUDENT_ID = [
+    *("Student ID", "ID de estudiante", "ID do aluno", "Student number", "Student no"),
+    *("Matrikelnummer", "Matrícula", "Matricola", "Numéro étudiant"),
+]
+USERNAME = [
+    *("username", "Nombre de usuario", "Nome do usuário", "Anmeldename", "Benutzername"),
+    *("Nom d'utilisateur", "Nome utente"),
+]
 HEADERS = [*FULL_NAME, *GIVEN_NAME, *FAMILY_NAME, *EMAIL]
+# "Last IP", "ip_addr" and "clientIp", but neither "Zip" nor "IP law".
+IP_ADDRESS = re.compile(
+    r"(?:(?<![a-z])(?:last|client|remote|user)?|(?-i:(?<=[a-z])(?=I)))ip(?:v[46]|s)?"
+    r"[\W_]*(?:add?r|アドレス|\d*\W*$)|remote[\W_]?addr",
+    re.IGNORECASE,
+)
+
+
+def is_ip_address(header: str) -> bool:
+    return bool(IP_ADDRESS.search(header))
 
 
 def name_columns(sheet: Sheet) -> list[str]:

@@ -23,6 +23,7 @@ from earlybell.readers.platforms import (
     typed,
     xapi,
 )
+from earlybell.readers.platforms.moodle import deadline_files
 from earlybell.readers.recode import recoded
 from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import Sheet, key, unknown_column
@@ -39,13 +40,14 @@ PLATFORMS: list[Platform] = [
     spreadsheet,
     own,
 ]
+WITHOUT_ACTIVITY = ("students", "courses", deadline_files.CALENDAR, deadline_files.PAGE)
 
 
 def read_tables(sources: Iterable[Source], options: Options) -> Tables:
     sources = list(sources)
     if len(sources) == 1 and isinstance(sources[0], Tables):
         tables = sources[0]
-        if replace(options, fail=None, recode=None) != Options():
+        if replace(options, fail=None, recode=None, use=[]) != Options():
             raise InputError("These tables are read already. Give the options to read() instead.")
     else:
         tables = _read_files(sources, options)
@@ -61,7 +63,7 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
     groups = list(open_sources(sources, headers, mapped, account))
     _apply_column_options([sheet for sheets, _ in groups for sheet in sheets], options)
 
-    claimed: dict[Platform, list[Sheet]] = {}
+    recognised: list[tuple[Sheet, Platform]] = []
     for sheets, named in groups:
         readers = [_recognise(sheet) for sheet in sheets]
         if named and not any(readers):
@@ -71,15 +73,21 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
             if sheet.account.role not in moodle.LARGE:
                 sheet.read_rest()
             if platform:
-                claimed.setdefault(platform, []).append(sheet)
+                recognised.append((sheet, platform))
             else:
                 sheet.account.skip("not a table that Earlybell knows", sheet.account.used)
-    _refuse_nothing_to_read([sheet for sheets in claimed.values() for sheet in sheets], account)
+    _refuse_nothing_to_read([sheet for sheet, _ in recognised], account)
+    claimed = _by_platform(recognised, options, account)
 
     parts = Parts(account)
     for platform, sheets in claimed.items():
         platform.read(sheets, options, parts)
-    del groups, claimed, sheets  # the text of a large log is the largest thing in memory
+    del (
+        groups,
+        recognised,
+        claimed,
+        sheets,
+    )  # the text of a large log is the largest thing in memory
     return assemble(parts, options)
 
 
@@ -113,6 +121,23 @@ def _recognise(sheet: Sheet) -> Platform | None:
             sheet.account.role = role
             return platform
     return None
+
+
+def _by_platform(
+    recognised: list[tuple[Sheet, Platform]], options: Options, account: Account
+) -> dict[Platform, list[Sheet]]:
+    """Whether a sheet holds marks or only describes students depends on what else was given."""
+    has_activity = any(
+        platform not in (spreadsheet, typed) and sheet.account.role not in WITHOUT_ACTIVITY
+        for sheet, platform in recognised
+    )
+    sheets = [sheet for sheet, platform in recognised if platform is spreadsheet]
+    spreadsheet.settle_roles(sheets, has_activity, options, account)
+    claimed: dict[Platform, list[Sheet]] = {}
+    for sheet, platform in recognised:
+        is_own = sheet.account.role == "students" == own.recognise(sheet)
+        claimed.setdefault(own if is_own else platform, []).append(sheet)
+    return claimed
 
 
 def _unrecognised(sheet: Sheet) -> InputError:

@@ -50,6 +50,8 @@ class Sheet:
     # Of a large file, `table` is at first only the first block.
     rest: Iterator["Sheet"] = field(default_factory=lambda: iter(()))
     blocks_to_come: int = 0
+    # The rows above the header, from the file's first on: each cell that is filled, by its column.
+    above: list[dict[str, str]] = field(default_factory=list)
     _changes: list[Callable[[pl.DataFrame], pl.DataFrame]] = field(default_factory=list)
 
     @property

@@ -38,6 +38,7 @@ def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
     sheets = _sheets(file.name, chain(body or [b""], blocks), separator, columns, position + 2)
     sheet = next(sheets)
     sheet.rest, sheet.blocks_to_come = sheets, file.size // BLOCK
+    sheet.above = grids.by_column(rows[:position], columns)
     return [sheet]
 
 

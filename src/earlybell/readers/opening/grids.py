@@ -18,6 +18,10 @@ CLOSING_ROW = (
     r"(?i)^((grand |overall |class )?(totals?|sum|average|mean)|totale|gesamt|summe|合計)\W*\d*\W*$"
 )
 TIME_OF_DAY = r"\s*\d+\D+(\d+\D+)?\d+\D+(?!00:00:00)\b\d\d?[:.]\d\d"
+# Such a row, with a figure for each task, may stand above the header.
+ABOUT_TASKS = re.compile(
+    r"(?i)\s*(due|deadline|max|out of|points|weight|fecha|prazo|frist|abgabe|échéance|scadenza)"
+)
 
 Cells = Sequence[str | None]
 
@@ -67,6 +71,17 @@ def column_names(header: Cells) -> list[str]:
     return list(names)
 
 
+def by_column(rows: Sequence[Cells], columns: Sequence[str]) -> list[dict[str, str]]:
+    return [
+        {
+            name: text
+            for name, cell in zip(columns, row, strict=False)
+            if (text := (cell or "").strip())
+        }
+        for row in rows
+    ]
+
+
 def under_header(table: pl.DataFrame, name: str, first_row: int, is_end: bool = True) -> Sheet:
     sheet = sheet_of(table, name, first_row)
     rows = sheet.table
@@ -98,6 +113,8 @@ def _merit(row: Cells, headers: Set[str]) -> tuple[int, float]:
     times = [cell for cell in cells if re.match(TIME_OF_DAY, cell[:60])]
     # A row of a log is no header, even if it has a word such as "Quiz" and the header has none.
     if known < 2 and len(times) == 1 and len(cells) > 3:
+        return 0, len(cells) - 1.5
+    if known == 1 and ABOUT_TASKS.match(cells[0]) and all(re.search(r"\d", c) for c in cells[1:]):
         return 0, len(cells) - 1.5
     # The corner above a column of names is often left empty.
     return known, len(cells) + (len(cells) > 1 and not row[0])

@@ -64,6 +64,7 @@ def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
         table = table.with_columns(cs.by_name(dates).str.strip_suffix(midnight))
         name = f"{file.name} [{title}]" if len(cells) > 1 else file.name
         sheets.append(grids.under_header(table, name, first_row=position + 2))
+        sheets[-1].above = grids.by_column(grid.head(position).rows(), table.columns)
     return sheets
 
 

@@ -16,11 +16,10 @@ from earlybell.readers.gradebooks import (
 )
 from earlybell.readers.options import Options
 from earlybell.readers.parts import APART, OTHER_IDS, Parts
+from earlybell.readers.persons import STUDENT_ID, USERNAME
 from earlybell.readers.sheet import Sheet
 from earlybell.tables import TEXT
 
-USERNAME = [*persons.USERNAME, "Nome do usuário", "Benutzername", "Nome utente"]
-STUDENT_ID = ["Student ID", "ID de estudiante", "ID do aluno"]
 AVAILABILITY = ["Availability", "Disponibilidad", "Disponibilidade"]
 HEADERS = [*USERNAME, *STUDENT_ID, *persons.HEADERS, *AVAILABILITY, "Last Access"]
 

@@ -5,7 +5,7 @@ import polars as pl
 from earlybell.readers import persons, values
 from earlybell.readers.options import Options
 from earlybell.readers.parts import APART, STAFF, Part, Parts, Roster
-from earlybell.readers.sheet import Sheet, key
+from earlybell.readers.sheet import Sheet
 from earlybell.readers.times import read_times
 from earlybell.tables import FLAG, ID, NUMBER, SCHEMAS, TIME
 
@@ -26,6 +26,7 @@ HEADERS = [
     *(name for names in OTHER_SPELLINGS.values() for name in names),
     *persons.HEADERS,
 ]
+STANDING = ["enrolled", "withdrawn", "failed", "suspended", "reinstated", "first_seen"]
 HIGHEST_SCORE = 120  # leaves room for bonus marks
 STAFF_ROLE = r"teach|tutor|instructor|lecturer|manager|admin|staff|assistant|^ta$"
 APART_BY_COLUMN = [
@@ -68,6 +69,12 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
             parts.rosters.append(Roster(_roster(sheet, table), sheet.account))
 
 
+def standing(sheet: Sheet, options: Options) -> list[pl.Series | pl.Expr]:
+    """`STANDING` as far as the sheet has it, and `APART`, for any sheet with a row per student."""
+    found = {name: column for name in STANDING if (column := sheet.find(name))}
+    return [*_converted(sheet, "students", found, options), _why_apart(sheet).alias(APART)]
+
+
 def _spellings(name: str) -> list[str]:
     return [name, *OTHER_SPELLINGS.get(name, [])]
 
@@ -82,8 +89,16 @@ def _typed(sheet: Sheet, kind: str, options: Options) -> pl.DataFrame:
     if details:
         taken |= {*persons.name_columns(sheet), sheet.find(*persons.EMAIL) or ""}
         found = {name: column for name, column in found.items() if name not in ("name", "email")}
+    columns = _converted(sheet, kind, found, options)
+    further = [c for c in sheet.columns if c not in taken and not persons.is_ip_address(c)]
+    return pl.DataFrame([*columns, *details, *(sheet.table[column] for column in further)])
+
+
+def _converted(sheet: Sheet, kind: str, found: dict[str, str], options: Options) -> list[pl.Series]:
+    schema = SCHEMAS[kind]
     if "suspended" in found and not _holds_times(sheet, found["suspended"]):
-        del found["suspended"]  # a yes or no, as in Moodle's gradebook
+        # A yes or no, as in Moodle's gradebook.
+        found = {name: column for name, column in found.items() if name != "suspended"}
     times = {name: column for name, column in found.items() if schema[name] == TIME}
     columns = read_times(sheet, times, options, is_log=kind == "events")
     for name, column in found.items():
@@ -96,8 +111,7 @@ def _typed(sheet: Sheet, kind: str, options: Options) -> pl.DataFrame:
             columns.append(values.numbers(sheet, column).alias(name))
         elif schema[name] != TIME:
             columns.append(sheet.table[column].cast(pl.String).alias(name))
-    further = [c for c in sheet.columns if c not in taken and key(c) not in ("ip", "ipaddress")]
-    return pl.DataFrame([*columns, *details, *(sheet.table[column] for column in further)])
+    return columns
 
 
 def _counted(sheet: Sheet, events: pl.DataFrame) -> pl.DataFrame:

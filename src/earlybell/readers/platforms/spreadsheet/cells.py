@@ -1,7 +1,7 @@
 """What one cell of a teacher's sheet says about a task."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +12,16 @@ from earlybell.readers.values import BLANKS
 
 LATE = Cell(is_done=True, is_late=True)
 PASS, FAIL = Cell(score=100, is_done=True), Cell(score=0, is_done=True)
+MERITS = {
+    word: Cell(score=score)
+    for grades, score in [
+        ("d distinction", 85),
+        ("m merit", 70),
+        ("p pass", 55),
+        ("r u f refer fail", 40),
+    ]
+    for word in grades.split()
+}
 MEANINGS = {
     phrase: cell
     for phrases, cell in [
@@ -23,6 +33,7 @@ MEANINGS = {
         (words.EXCUSED, EXCUSED),
         (words.PASSED | {"p"}, PASS),
         (words.FAILED, FAIL),
+        *((frozenset([word]), MERITS[word]) for word in ("distinction", "merit")),
     ]
     for phrase in phrases
 }
@@ -49,26 +60,48 @@ class Habits:
     # 1 and 0 are ticks, and 12/10 is a date.
     is_ticked: bool = False
     has_short_dates: bool = False
-    # Beside check marks, x is a cross.
-    has_checks: bool = False
+    is_cross_missing: bool = False
+    has_merits: bool = False
     is_one_best: bool = False
 
 
-def habits_of(texts: Iterable[str], has_maximum: bool, is_one_best: bool = False) -> Habits:
-    cells = {_split_late(words.plain(text))[0] for text in texts}
-    numbers = {*map(number_in, cells)} - {None}
-    cells = {cell for cell in cells if number_in(cell) is None}
-    fractions = [found for cell in cells if (found := FRACTION.fullmatch(cell))]
-    letters = {cell for cell in cells if letter_grade(cell)}
-    is_marked_otherwise = numbers or fractions or cells & (words.YES | words.CROSSES | {"p"})
+def signs_in(texts: Counter[str]) -> Counter[str]:
+    """The cells without any word for lateness."""
+    signs: Counter[str] = Counter()
+    for text, count in texts.items():
+        signs[_split_late(words.plain(text))[0]] += count
+    return signs
+
+
+def has_letter_grades(signs: Counter[str]) -> bool:
+    """A lone A among numbers or ticks is an absence."""
+    letters = {sign for sign in signs if letter_grade(sign)}
+    return bool(letters - INITIALS.keys() or ("a" in letters and not _other_marks(signs)))
+
+
+def is_mostly_letters(signs: Counter[str]) -> bool:
+    return sum(count for sign, count in signs.items() if letter_grade(sign)) >= _other_marks(signs)
+
+
+def habits_of(texts: Counter[str], has_maximum: bool, is_one_best: bool) -> Habits:
+    """As far as one column shows them."""
+    signs = signs_in(texts)
+    numbers = {*map(number_in, signs)} - {None}
+    fractions = [found for sign in signs if (found := FRACTION.fullmatch(sign))]
     return Habits(
-        has_letter_grades=bool(
-            letters - INITIALS.keys() or ("a" in letters and not is_marked_otherwise)
-        ),
+        has_letter_grades=has_letter_grades(signs),
         is_ticked=numbers <= {0, 1} and not (has_maximum or fractions or is_one_best),
         has_short_dates=_are_dates(fractions),
-        has_checks=bool(cells & words.CHECKS),
         is_one_best=is_one_best,
+    )
+
+
+def _other_marks(signs: Counter[str]) -> int:
+    ticks = words.YES | words.CROSSES | {"p"}
+    return sum(
+        count
+        for sign, count in signs.items()
+        if sign in ticks or number_in(sign) is not None or FRACTION.fullmatch(sign)
     )
 
 
@@ -77,7 +110,8 @@ def read_cell(text: str, habits: Habits) -> tuple[Cell, str | None] | None:
     """The cell's meaning, with its date of hand-in if it has one. None if it is not understood."""
     if len(text) > LONGEST_CELL:
         return None
-    if cell := MEANINGS.get(words.phrase_in(text)):
+    phrase = words.phrase_in(text)
+    if cell := (habits.has_merits and MERITS.get(phrase)) or MEANINGS.get(phrase):
         return cell, None
     rest, is_late = _split_late(words.plain(text))
     if not rest:
@@ -123,7 +157,9 @@ def _mark(text: str, habits: Habits) -> Cell | None:
     if not habits.has_short_dates and (found := FRACTION.fullmatch(text)):
         return Cell(points=amount(found[1]), maximum=amount(found[2]))
     if text in words.CROSSES:
-        return MISSING if habits.has_checks else DONE
+        return MISSING if habits.is_cross_missing else DONE
+    if habits.has_merits and text in MERITS:
+        return MERITS[text]
     if habits.has_letter_grades and (grade_cell := letter_grade(text)):
         return grade_cell
     phrase = words.phrase_in(text)

@@ -1,8 +1,8 @@
 """Dates in a sheet's headers and cells, which often have no year."""
 
 import re
-from collections.abc import Sequence
 from datetime import datetime, time, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -45,6 +45,7 @@ DATE = re.compile(
 LEAP_YEAR = 2000
 # Registers and deadlines can begin a little before the course's stated start.
 BEFORE_START, HALF_A_YEAR = timedelta(days=60), timedelta(days=182)
+LONGEST_BREAK, SCHOOL_YEAR = timedelta(days=120), timedelta(days=275)
 
 
 class Written(NamedTuple):
@@ -68,10 +69,17 @@ def as_deadline(when: datetime | None) -> datetime | None:
 
 
 def read_dates(
-    sheet: Sheet, written: Sequence[Written], options: Options, account: Account
+    sheet: Sheet,
+    in_headers: list[Written],
+    in_cells: list[Written],
+    options: Options,
+    account: Account,
 ) -> Dates:
     """The time of each text. Where nothing gives a year, none is made up."""
-    places = list({each.text: each for each in reversed(written)}.values())[::-1]
+    firsts: dict[str, Written] = {}
+    for each in [*in_headers, *in_cells]:
+        firsts.setdefault(each.text, each)
+    places = list(firsts.values())
     matches = [DATE.fullmatch(each.text) for each in places]
     has_year = [not (found and found["part"]) for found in matches]
     start = read_start(options)
@@ -96,6 +104,14 @@ def read_dates(
     times: list[datetime] = read_times(scattered, {"time": "date"}, options, True)[-1].to_list()
     stated = [when for when, is_whole in zip(times, has_year, strict=True) if is_whole and when]
     earliest = start - BEFORE_START if start else min(stated, default=datetime.max) - HALF_A_YEAR
+    headers = {each.text for each in in_headers}
+    run = [
+        when
+        for place, when, is_whole in zip(places, times, has_year, strict=True)
+        if place.text in headers and when and not is_whole
+    ]
+    if _runs_across(run, earliest):
+        earliest = _next(run[0], (start or min(stated)) - SCHOOL_YEAR) or earliest
     dates = {
         place.text: when if is_whole else _next(when, earliest)
         for place, when, is_whole in zip(places, times, has_year, strict=True)
@@ -115,6 +131,17 @@ class _Scattered(Sheet):
 def _completed(found: re.Match[str]) -> str:
     day = found["whole"] or f"{found['part']} {LEAP_YEAR}"
     return " ".join(filter(None, [day, found["clock"]]))
+
+
+def _runs_across(run: list[datetime], earliest: datetime) -> bool:
+    """Whether columns that follow each other closely would be torn a year apart."""
+    for before, after in pairwise(run):
+        first, second = _next(before, earliest), _next(after, earliest)
+        if not (first and second) or (_next(after, first) or second) - first > LONGEST_BREAK:
+            return False
+        if second < first:
+            return True
+    return False
 
 
 def _next(when: datetime, earliest: datetime) -> datetime | None:

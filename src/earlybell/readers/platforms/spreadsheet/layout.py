@@ -1,28 +1,20 @@
-"""Which columns of a sheet are tasks, which are sessions, and whether it is such a sheet at all.
-
-A table of students with further columns looks much the same, so it takes plain signs.
-"""
+"""Which columns of a sheet are tasks, and which are sessions."""
 
 import re
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 
-import polars as pl
-
 from earlybell.readers.gradebooks import BLANK
+from earlybell.readers.platforms.own import STANDING
 from earlybell.readers.platforms.spreadsheet import headers, words
-from earlybell.readers.platforms.spreadsheet.cells import (
-    FRACTION,
-    Habits,
-    habits_of,
-    number_in,
-    read_cell,
-)
-from earlybell.readers.platforms.spreadsheet.dates import Written, is_date
-from earlybell.readers.platforms.spreadsheet.people import identity_of, row_labels
+from earlybell.readers.platforms.spreadsheet.cells import FRACTION, habits_of, number_in, read_cell
+from earlybell.readers.platforms.spreadsheet.dates import Written
+from earlybell.readers.platforms.spreadsheet.people import identity_of
 from earlybell.readers.platforms.spreadsheet.presence import is_attendance
+from earlybell.readers.platforms.spreadsheet.rows import ABOUT_TASKS, label_in, row_kinds
 from earlybell.readers.sheet import ROW, Sheet
 from earlybell.tables import TEXT
 
@@ -37,11 +29,13 @@ ABOUT_WORK = words.NOT_HANDED_IN - {"np", "ns", "miss", "incomplete"} | words.LA
 class Column:
     column: str
     name: str
+    header: headers.Header
     maximum: float | None
     weight: float | None
     # A task's deadline, or a session's day.
     date: Written | None
-    is_one_best: bool
+    # A row such as "Due" or "Out of" has an entry for it.
+    is_in_labelled_row: bool
     # How often each text stands in the first rows.
     texts: Counter[str]
 
@@ -49,99 +43,145 @@ class Column:
     def is_empty(self) -> bool:
         return not self.texts
 
+    @property
+    def is_stated(self) -> bool:
+        return self.maximum is not None or self.date is not None or self.is_in_labelled_row
+
+    @cached_property
+    def is_named(self) -> bool:
+        return headers.is_task_like(self.name) or headers.is_session_like(self.name)
+
+    @cached_property
+    def is_for_a_day(self) -> bool:
+        return headers.is_session_like(self.name) or self.name.isdigit()
+
     @cached_property
     def has_marks(self) -> bool:
         return any(number_in(text) is not None or FRACTION.fullmatch(text) for text in self.texts)
 
-    def habits(self, texts: list[str]) -> Habits:
-        return habits_of(texts, self.maximum is not None, self.is_one_best)
+    @cached_property
+    def share_understood(self) -> float:
+        habits = habits_of(self.texts, self.maximum is not None, self.header.is_one_best)
+        known = sum(count for text, count in self.texts.items() if read_cell(text, habits))
+        return known / self.texts.total() if self.texts else 1
+
+    @cached_property
+    def says_work(self) -> bool:
+        """Words such as "late" or "missing", or marks such as 17/20; but 25/26 may be a year."""
+        habits = habits_of(self.texts, self.maximum is not None, self.header.is_one_best)
+        for text in self.texts:
+            cell = (read_cell(text, habits) or [BLANK])[0]
+            is_mark = cell.maximum and (cell.points or 0) < cell.maximum - 1
+            if is_mark or (cell.is_late and text != "l") or words.phrase_in(text) in ABOUT_WORK:
+                return True
+        return False
+
+    @cached_property
+    def says_attendance(self) -> bool:
+        said = {words.phrase_in(text) for text in self.texts}
+        by_initials = "p" in said and (self.is_for_a_day or ("a" in said and "f" not in said))
+        is_absence = self.is_for_a_day and said & words.ABSENT
+        return bool(said & words.PRESENT or by_initials or is_absence)
 
 
 @dataclass
 class Layout:
     tasks: list[Column] = field(default_factory=list)
     sessions: list[Column] = field(default_factory=list)
+    # Those of the tasks and sessions that only their cells speak for.
+    guessed: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
-    is_convincing: bool = False
+    # How many of the others are such as age or a previous grade.
+    background: int = 0
+    # What the file or page is called.
+    is_register: bool = False
+    is_mark_book: bool = False
     is_german: bool = False
 
 
-def layout_of(sheet: Sheet) -> Layout:
-    title = words.plain(PurePath(sheet.name).name)
-    page = title.rpartition(" [")[2]
-    is_register = bool(headers.ATTENDANCE.search(page))
-    is_mark_book = bool(headers.MARK_BOOK.search(page) or headers.TASK.search(page))
+def layout_of(sheet: Sheet, reserved: Set[str] = frozenset()) -> Layout:
+    page = words.plain(PurePath(sheet.name).name).rpartition(" [")[2]
     columns = _columns(sheet)
-    background = sum(bool(headers.BACKGROUND.search(words.plain(c.name))) for c in columns)
-    layout = Layout(is_german=any(headers.GERMAN.search(words.plain(c)) for c in sheet.columns))
-    maybe = [column for column in columns if not headers.is_never_work(column.name)]
-    layout.sessions = _sessions(maybe, is_register, is_mark_book)
-    sessions = {column.column for column in layout.sessions}
-
-    # One strong sign is enough, or two weak ones that outnumber the background columns.
-    strong = sum(is_register or _says_attendance(column) for column in layout.sessions)
-    weak = sum(not column.is_empty for column in layout.sessions)
-    for column in maybe:
-        if column.column in sessions:
-            continue
-        is_stated = column.maximum is not None or column.date is not None
-        is_named = headers.is_task_like(column.name) or headers.is_session_like(column.name)
-        understood = _share_understood(column)
-        if (is_stated or is_named) and understood >= UNDER_A_TASKS_HEADER:
-            strong += (is_stated and not is_date(column.name)) or _says_work(column)
-            weak += 1
-        elif understood >= UNDER_ANY_HEADER and _says_work(column):
-            strong += not background
-            weak += 1
-        elif understood >= UNDER_ANY_HEADER and not background and _may_be_marks(column):
-            weak += is_mark_book
-        else:
-            continue
-        layout.tasks.append(column)
-    layout.tasks = _paired(layout.tasks)
-    taken = sessions | {column.column for column in layout.tasks}
+    maybe = {c.column: c for c in columns if c.column not in reserved and _may_be_work(c)}
+    layout = Layout(
+        background=sum(c.column not in maybe and headers.is_background(c.name) for c in columns),
+        is_register=bool(headers.ATTENDANCE.search(page)),
+        is_mark_book=bool(headers.MARK_BOOK.search(page) or headers.TASK.search(page)),
+        is_german=any(headers.GERMAN.search(words.plain(c)) for c in sheet.columns),
+    )
+    layout.sessions = _sessions(list(maybe.values()), layout)
+    for session in layout.sessions:
+        del maybe[session.column]
+    layout.tasks = _tasks(list(maybe.values()), layout)
+    layout.guessed = [
+        *(c.column for c in layout.tasks if not (c.is_stated or c.is_named)),
+        *(c.column for c in layout.sessions if not (c.is_stated or c.is_for_a_day)),
+    ]
+    taken = {column.column for column in [*layout.sessions, *layout.tasks]}
     layout.others = [column.column for column in columns if column.column not in taken]
-    layout.is_convincing = strong > background / 2 or weak >= max(2, background + 1)
     return layout
 
 
 def _columns(sheet: Sheet) -> list[Column]:
     top = Sheet(sheet.table.head(ROWS_LOOKED_AT), sheet.account)
-    labels = row_labels(top)
-    identity = identity_of(sheet).columns
-    about = {
-        kind: rows.row(0, named=True)
-        for kind in ("date", "maximum", "weight")
-        if (rows := top.table.filter(labels == kind)).height
-    }
-    students = top.table.filter(labels.is_null(), pl.any_horizontal(pl.col(identity).is_not_null()))
-    header_row = max(min(top.table[ROW], default=1) - 1, 1)
-    names = set(sheet.columns)
+    kinds = row_kinds(top)
+    labelled = [
+        *zip(kinds.drop_nulls(), top.table.filter(kinds.is_not_null()).to_dicts(), strict=True),
+        *(
+            (label_in(next(iter(row.values()), "")), {**row, ROW: number})
+            for number, row in enumerate(sheet.above, start=1)
+            if len(row) > 1
+        ),
+    ]
+    about = {kind: row for kind, row in reversed(labelled) if kind in ABOUT_TASKS}
+    students = top.table.filter(kinds.is_null())
+    taken = {*identity_of(sheet).columns, *map(sheet.find, STANDING)}
     columns = []
-    for name in sheet.columns:
-        if name in identity:
-            continue
-        # A header's second use has been given a number, which is no maximum.
-        repeat = re.fullmatch(r"(.+) \(\d+\)", name)
-        header = headers.read_header(repeat[1] if repeat and repeat[1] in names else name)
-        date = Written(header.date, name, header_row) if header.date else None
-        stated = {kind: words.plain(str(row[name])) for kind, row in about.items() if row[name]}
-        if re.search(r"\d", stated.get("date", "")):
+    for name, header in headers.read_headers([c for c in sheet.columns if c not in taken]).items():
+        stated = {kind: words.plain(str(row.get(name) or "")) for kind, row in about.items()}
+        date = Written(header.date, name, len(sheet.above) + 1) if header.date else None
+        if is_dated := bool(re.search(r"\d", stated.get("date", ""))):
             date = Written(stated["date"], name, about["date"][ROW])
-        for kind in ("maximum", "weight"):
-            if (number := number_in(stated.get(kind, "").lstrip("/ "))) is not None:
-                header = (
-                    replace(header, maximum=number)
-                    if kind == "maximum"
-                    else replace(header, weight=number)
-                )
-        texts = Counter(students[name].cast(TEXT).drop_nulls().str.to_lowercase().to_list())
+        maximum, weight = (number_in(stated.get(k, "").lstrip("/ ")) for k in ("maximum", "weight"))
         columns.append(
             Column(
-                name, header.name, header.maximum, header.weight, date, header.is_one_best, texts
+                name,
+                header.name,
+                header,
+                maximum=header.maximum if maximum is None else maximum,
+                weight=header.weight if weight is None else weight,
+                date=date,
+                is_in_labelled_row=is_dated or maximum is not None or weight is not None,
+                texts=Counter(students[name].cast(TEXT).drop_nulls().str.to_lowercase().to_list()),
             )
         )
     return columns
+
+
+def _may_be_work(column: Column) -> bool:
+    is_plain = column.header.is_explicit or column.is_in_labelled_row
+    has_title = (is_plain or (column.is_stated and column.is_named)) and headers.is_title(
+        column.name
+    )
+    return has_title or not headers.is_never_work(column.name)
+
+
+def _tasks(columns: list[Column], layout: Layout) -> list[Column]:
+    """Beside labelled columns, a yes or a small number is as likely free meals or detentions."""
+    labelled = {
+        c.column
+        for c in columns
+        if (c.is_stated or c.is_named) and c.share_understood >= UNDER_A_TASKS_HEADER
+    }
+
+    def is_likely(column: Column) -> bool:
+        if column.is_empty or column.share_understood < UNDER_ANY_HEADER:
+            return False
+        if labelled or layout.sessions:
+            return column.says_work and column.has_marks
+        return column.says_work or (not layout.background and _may_be_marks(column))
+
+    return _paired([c for c in columns if c.column in labelled or is_likely(c)])
 
 
 def _paired(tasks: list[Column]) -> list[Column]:
@@ -154,7 +194,7 @@ def _paired(tasks: list[Column]) -> list[Column]:
     ]
 
 
-def _sessions(columns: list[Column], is_register: bool, is_mark_book: bool) -> list[Column]:
+def _sessions(columns: list[Column], layout: Layout) -> list[Column]:
     """Ticks under "Week 3" are attendance, unless the sheet is called homework or the like."""
 
     def fits(column: Column) -> bool:
@@ -162,46 +202,24 @@ def _sessions(columns: list[Column], is_register: bool, is_mark_book: bool) -> l
         return column.maximum is None and known >= UNDER_ANY_HEADER * column.texts.total()
 
     fitting = [column for column in columns if fits(column)]
-    unnamed = [c for c in fitting if headers.is_session_like(c.name) or c.name.isdigit()]
-    is_said = is_register or any(map(_says_attendance, unnamed))
+    days = [column for column in fitting if column.is_for_a_day]
+    is_said = layout.is_register or any(column.says_attendance for column in days)
     # Among marks, a week in which everyone got an A is no register.
     unfit = [c for c in columns if headers.is_session_like(c.name) and not fits(c)]
     are_sessions = is_said or (
-        not is_mark_book and len(unfit) < sum(not c.is_empty for c in unnamed)
+        not layout.is_mark_book and len(unfit) < sum(not c.is_empty for c in days)
     )
+    has_labels = days or any(column.is_stated or column.is_named for column in columns)
 
     def is_session(column: Column) -> bool:
-        if headers.is_session_like(column.name):
-            return are_sessions
-        if column.name.isdigit():
-            return is_said
-        is_ticked = is_register and not headers.is_task_like(column.name) and not column.is_empty
-        return is_ticked or _says_attendance(column)
+        if column.is_for_a_day:
+            return are_sessions if headers.is_session_like(column.name) else is_said
+        if has_labels and not column.is_stated:
+            return column.says_attendance and column.is_named
+        is_ticked = layout.is_register and not (column.is_named or column.is_empty)
+        return is_ticked or column.says_attendance
 
     return list(filter(is_session, fitting))
-
-
-def _says_attendance(column: Column) -> bool:
-    said = {words.phrase_in(text) for text in column.texts}
-    is_for_a_day = headers.is_session_like(column.name) or column.name.isdigit()
-    by_initials = "p" in said and (is_for_a_day or ("a" in said and "f" not in said))
-    return bool(said & words.PRESENT or by_initials or (is_for_a_day and said & words.ABSENT))
-
-
-def _says_work(column: Column) -> bool:
-    """Words such as "late" or "missing" among marks or ticks, or marks such as 17/20."""
-    habits = column.habits(list(column.texts))
-    for text in column.texts:
-        cell = (read_cell(text, habits) or [BLANK])[0]
-        if cell.maximum or (cell.is_late and text != "l") or words.phrase_in(text) in ABOUT_WORK:
-            return True
-    return False
-
-
-def _share_understood(column: Column) -> float:
-    habits = column.habits(list(column.texts))
-    known = sum(count for text, count in column.texts.items() if read_cell(text, habits))
-    return known / column.texts.total() if column.texts else 1
 
 
 def _may_be_marks(column: Column) -> bool:

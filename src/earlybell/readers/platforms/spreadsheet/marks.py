@@ -1,5 +1,6 @@
 """From a sheet's task columns to rows of work."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,7 +11,16 @@ from earlybell.readers.gradebooks import CELL, Cell, TaskColumn, add_work, as_ta
 from earlybell.readers.options import Options
 from earlybell.readers.parts import Parts
 from earlybell.readers.platforms.spreadsheet import words
-from earlybell.readers.platforms.spreadsheet.cells import INITIALS, Habits, read_cell
+from earlybell.readers.platforms.spreadsheet.cells import (
+    INITIALS,
+    Habits,
+    habits_of,
+    has_letter_grades,
+    is_mostly_letters,
+    read_cell,
+    signs_in,
+)
+from earlybell.readers.platforms.spreadsheet.crosses import means_no
 from earlybell.readers.platforms.spreadsheet.dates import Dates, Written, as_deadline
 from earlybell.readers.platforms.spreadsheet.layout import Column, Layout
 from earlybell.readers.platforms.spreadsheet.unread import note_unread
@@ -50,13 +60,9 @@ def add_marks(
         return
     columns = [by_header[task.column] for task in tasks]
     readings = [by_column[task.column] for task in tasks]
-    for position, (column, read) in enumerate(zip(columns, readings, strict=True)):
-        marks = [cell.points for cell, _ in read.values() if cell.points and not cell.maximum]
-        if layout.is_german:
-            _refuse_unclear_grades(sheet, column, marks)
-        # A cell formatted as 85% holds 0.85.
-        if (column.maximum or 0) >= 10 and 0 < min(marks, default=0) < 1 >= max(marks):
-            tasks[position] = replace(tasks[position], maximum=1)
+    if layout.is_german:
+        for column, read in zip(columns, readings, strict=True):
+            _refuse_unclear_grades(sheet, column, read)
     meanings = [
         (position, text, *cell, dates.get(date or ""), True)
         for position, read in enumerate(readings)
@@ -100,22 +106,57 @@ def _tasks(sheet: Sheet, columns: list[Column], options: Options, parts: Parts) 
 def readings_of(sheet: Sheet, columns: list[Column]) -> dict[str, Readings]:
     """For each column, the meaning of each text in it that is understood."""
     texts = [
-        sorted({text.lower() for text in sheet.table[c.column].cast(TEXT).unique() if text})
+        Counter(sheet.table[c.column].cast(TEXT).drop_nulls().str.to_lowercase().to_list())
         for c in columns
     ]
-    habits = [column.habits(own) for column, own in zip(columns, texts, strict=True)]
-    has_checks = any(each.has_checks for each in habits)
-    return {
-        column.column: _understood(own, replace(each, has_checks=has_checks))
-        for column, own, each in zip(columns, texts, habits, strict=True)
-    }
+    signs = list(map(signs_in, texts))
+    everywhere: Counter[str] = Counter()
+    for own in signs:
+        everywhere.update(own)
+    has_merits, has_letters = _has_merits(sheet, everywhere), has_letter_grades(everywhere)
+    is_cross_missing = _is_cross_missing(sheet, signs)
+    readings = {}
+    for column, written, own in zip(columns, texts, signs, strict=True):
+        habits = replace(
+            habits_of(written, column.maximum is not None, column.header.is_one_best),
+            has_letter_grades=has_letters and is_mostly_letters(own),
+            has_merits=has_merits,
+            is_cross_missing=is_cross_missing,
+        )
+        readings[column.column] = _understood(sorted(written), habits)
+    return readings
 
 
 def _understood(texts: list[str], habits: Habits) -> Readings:
     return {text: reading for text in texts if (reading := read_cell(text, habits))}
 
 
-def _refuse_unclear_grades(sheet: Sheet, column: Column, marks: list[float]) -> None:
+def _has_merits(sheet: Sheet, signs: Counter[str]) -> bool:
+    """Distinction, merit and pass share their initials with a poor grade and missing work."""
+    if signs["distinction"] or signs["merit"]:
+        return True
+    if signs["b"] or signs["c"]:
+        return False
+    if signs["m"] and signs["p"] and not signs["d"]:
+        raise InputError(
+            f'In {sheet.name}, an M could mean "merit" or "missing". Replace each M with one of '
+            "those words."
+        )
+    return bool(signs["d"] and (signs["m"] or signs["p"]))
+
+
+def _is_cross_missing(sheet: Sheet, columns: list[Counter[str]]) -> bool:
+    crosses = ticks = 0
+    for signs in columns:
+        own = sum(signs[sign] for sign in words.CROSSES)
+        crosses += own
+        # A column of yes and no says nothing about another that is ticked with x.
+        ticks += sum(signs[sign] for sign in (words.YES if own else words.CHECKS))
+    return means_no(crosses, ticks, sheet.name, "done", "missing")
+
+
+def _refuse_unclear_grades(sheet: Sheet, column: Column, read: Readings) -> None:
+    marks = [cell.points for cell, _ in read.values() if cell.points and not cell.maximum]
     if column.maximum is None and marks and min(marks) >= 1 and max(marks) <= 6:
         raise InputError(
             f'{sheet.name}, column "{column.column}": marks from 1 to 6 could have either end as '
@@ -139,7 +180,7 @@ def _refuse_beyond_maximum(sheet: Sheet, cells: pl.DataFrame, tasks: list[TaskCo
 
 def _note_initials(sheet: Sheet, readings: list[Readings], parts: Parts) -> None:
     """Initials and crosses mean different things in different schools."""
-    unclear = {*INITIALS, *words.CROSSES, "p", "l", "m"}
+    unclear = {*INITIALS, *words.CROSSES, "d", "p", "l", "m"}
     read_as = {
         f"{text.upper()} as {_in_words(read[text][0])}"
         for read in readings

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from earlybell.readers.platforms.spreadsheet import words
+from earlybell.readers.platforms.spreadsheet.crosses import is_stray, means_no, unclear_cross
 
 PRESENT, LATE, ABSENT, EXCUSED, UNRECORDED = "present", "late", "absent", "excused", "not recorded"
 BLANK = ""
@@ -26,18 +27,24 @@ def is_attendance(text: str) -> bool:
     return words.phrase_in(text) in SIGNS
 
 
-def meanings_of(signs: Counter[str], is_german: bool) -> dict[str, str]:
+def meanings_of(signs: Counter[str], file: str, is_german: bool) -> dict[str, str]:
     """The meaning of each of a register's signs that is understood, and of a blank."""
     meanings = {sign: SIGNS[sign] for sign in signs if sign in SIGNS}
-    crosses = words.CROSSES & meanings.keys()
-    has_other_tick = any(meanings[sign] == PRESENT for sign in meanings.keys() - crosses)
-    if has_other_tick:
-        meanings |= dict.fromkeys(crosses, ABSENT)
-    elif "a" in signs and not crosses:
-        # A is for anwesend or asiste where it is the usual sign, beside another for absence.
-        has_rival = any(meanings[sign] == ABSENT for sign in meanings.keys() - {"a"})
-        if signs["a"] > signs.total() / 2 and (is_german or has_rival):
-            meanings["a"] = PRESENT
-    used = set(meanings.values())
-    blank = PRESENT if PRESENT not in used else UNRECORDED if ABSENT in used else ABSENT
+
+    def count(meaning: str) -> int:
+        return sum(signs[sign] for sign in meanings if meanings[sign] == meaning)
+
+    if crosses := sum(signs[sign] for sign in words.CROSSES):
+        if means_no(crosses, count(PRESENT) - crosses, file, PRESENT, ABSENT):
+            meanings |= dict.fromkeys(words.CROSSES, ABSENT)
+        elif crosses < count(BLANK) and not count(ABSENT):
+            # Either few came, or only those who did not were marked.
+            raise unclear_cross(file, PRESENT, ABSENT)
+    # A is for anwesend or asiste where it is the usual sign, beside another for absence.
+    is_a_usual = signs["a"] > signs.total() / 2 and is_stray(count(PRESENT), signs["a"])
+    if is_a_usual and not crosses and (is_german or count(ABSENT) > signs["a"]):
+        meanings["a"] = PRESENT
+    present, absent = count(PRESENT), count(ABSENT)
+    marks_only_absence = not present or (present < absent and is_stray(present, count(BLANK)))
+    blank = PRESENT if marks_only_absence else UNRECORDED if absent else ABSENT
     return {sign: meaning or blank for sign, meaning in meanings.items()} | {BLANK: blank}

@@ -22,7 +22,8 @@ meaning, sign = pl.col("meaning"), pl.col("sign")
 def add_register(
     sheet: Sheet, layout: Layout, dates: Dates, options: Options, parts: Parts
 ) -> None:
-    held = [column for column in layout.sessions if not column.is_empty]
+    last = max((n for n, column in enumerate(layout.sessions, 1) if not column.is_empty), default=0)
+    held = layout.sessions[:last]
     named = [TaskColumn(c.column, _name(c, number, dates)) for number, c in enumerate(held, 1)]
     sessions = as_tasks(sheet, named, options, parts.account)
     if not sessions:
@@ -35,7 +36,9 @@ def add_register(
     )
     cells = cells_of(sheet, [each.column for each in sessions])
     signs = per_distinct(cells["text"], _phrases).fill_null(presence.BLANK)
-    meanings = presence.meanings_of(Counter(dict(signs.value_counts().rows())), layout.is_german)
+    is_used = cells.select(pl.col("text").is_not_null().any().over("position")).to_series()
+    counts = Counter(dict(signs.filter(is_used).value_counts().rows()))
+    meanings = presence.meanings_of(counts, sheet.name, layout.is_german)
     cells = cells.hstack(facts[cells["position"]]).with_columns(
         sign=signs, meaning=signs.replace_strict(meanings, default=None, return_dtype=TEXT)
     )
@@ -43,8 +46,12 @@ def add_register(
 
     came, is_excused = meaning.is_in([presence.PRESENT, presence.LATE]), meaning == presence.EXCUSED
     # An excuse may be entered ahead, for a session that is still to come.
-    was_held = came.any() & ((sign != presence.BLANK) & ~is_excused).any()
-    cells = cells.filter(was_held.over("position"))
+    is_entry, position = (sign != presence.BLANK) & ~is_excused, pl.col("position")
+    was_taken = is_entry.any().over(position)
+    if meanings[presence.BLANK] == presence.PRESENT:
+        # Where only absence is marked, a session that everyone attended has no entry.
+        was_taken = position <= position.filter(is_entry).max()
+    cells = cells.filter(came.any().over(position) & was_taken)
     _note_reading(sheet, {s: meanings[s] for s in cells["sign"].unique() if s in meanings}, parts)
     cells = cells.filter(meaning != presence.UNRECORDED)
     work = cells.select(
