@@ -86,6 +86,7 @@ def test_a_word_not_understood_is_named_and_counts_for_nothing(tmp_path, cell):
         ("HW2 (due 12 Oct 2026)", "HW2", 80, "2026-10-12 23:59"),
         ("HW2 (20, due 2026-10-12 17:00)", "HW2", 40, "2026-10-12 17:00"),
         ("Tarea 1 (entrega 23/10/2026) /16", "Tarea 1", 50, "2026-10-23 23:59"),
+        ("Essay 1 mark /16", "Essay 1 mark", 50, None),
         ("Essay (25%) /20", "Essay", 40, None),
     ],
 )
@@ -295,6 +296,30 @@ def test_pages_of_a_workbook(tmp_path):
     scores = work(tables, "score")
     assert (scores["Ann Lee", "Quiz"], scores["Ann Lee", "Quiz [Term 2]"]) == (70, 90)
     assert attended(tables) == [("Ann Lee", "2026-10-05")]
+
+
+def test_a_workbook_with_rows_above_and_below_its_header(tmp_path):
+    day = date(2026, 10, 5)
+    pages = {
+        "Homework": [
+            ["Due", day, day],
+            ["Out of", 50, 20],
+            ["Name", "HW1", "HW2"],
+            ["Ann", 10, 10],
+        ],
+        "Essays": [
+            ["Name", "Essay 1", None, "Essay 2", None],
+            [None, "Date", "Mark", "Date", "Points"],
+            ["Ann", day, 70, day, 90],
+        ],
+    }
+    scores = work(earlybell.read(save_workbook(tmp_path / "class.xlsx", pages)), "score")
+    assert {task: score for (_, task), score in scores.items()} == {
+        "HW1": 20,
+        "HW2": 50,
+        "Essay 1": 70,
+        "Essay 2": 90,
+    }
 
 
 def test_two_copies_of_a_register_do_not_double(tmp_path):

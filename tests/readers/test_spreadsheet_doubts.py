@@ -119,7 +119,7 @@ def test_a_students_standing_means_what_it_does_in_a_table_of_students(sheet, co
 
 def test_unlabelled_columns_beside_labelled_ones_are_no_tasks(sheet):
     header, rows = "FSM,Detentions,Last contacted,Action", "Y,3,2026-10-05,call home|N,0,,"
-    for labelled, cells in ("HW1,HW2", "7,8"), (DAYS, "P,A,P"):
+    for labelled, cells in ("HW1,HW2", "7,8"), (DAYS, "P,P,P"):
         both = "|".join(f"{cells},{row}" for row in rows.split("|"))
         tables = earlybell.read(sheet(f"{labelled},{header}", both, name="register.csv"))
         assert len(tasks(tables)) == len(cells.split(","))

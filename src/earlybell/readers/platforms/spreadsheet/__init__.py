@@ -57,7 +57,8 @@ def settle_roles(
         if evidence >= evidence_needed(sheet, has_activity or is_beside_work):
             continue
         sheet.account.role = STUDENTS
-        if columns := [column.column for column in [*layout.tasks, *layout.sessions]]:
+        taken = (column.column for column in [*layout.tasks, *layout.sessions])
+        if columns := [column for column in taken if column not in layout.guessed]:
             account.notes.append(
                 f"{sheet.name} is taken for a table of students, so its columns "
                 f"({listing(columns, 5)}) are no tasks or attendance. {REMEDY}"

@@ -67,12 +67,13 @@ REMARKS = _any_word(
     "comments? remarks? feedback due deadline extension comentarios? kommentar\\w* commentaires?"
 )
 GROUPING = re.compile(r"(?<![a-z])(?:group|team|partner|section|room|tutor)$")
-SIDE = r"(?:mark|score|grade|points|submitted|submission|handed in|received|date|status)"
+SIDE = r"(?:marks?|score|grade|points|submitted|submission|handed in|received|date|status)"
 SIDE_OF_A_TASK = re.compile(rf"(?i)\W+{SIDE}\)?$")
 GERMAN = _any_word("vorname nachname schuler\\w* klausur klassenarbeit hausaufgaben? aufsatz")
 
 AMOUNT = r"(\d{1,4}(?:[.,]\d+)?)"
-UNIT = r"(?:points?|pts?|marks?|puntos|pontos|punkte|punti|p)\.?"
+# Not "mark", since "Essay 1 mark" is not out of one.
+UNIT = r"(?:points?|pts?|marks|puntos|pontos|punkte|punti|p)\.?"
 OUT_OF = r"(?:/|\b(?:out of|max(?:imum)?\.?:?|sobre|sur|su|von))"
 MAXIMUM = re.compile(
     rf"(?:{OUT_OF} ?{AMOUNT}(?: ?{UNIT})?|\b{AMOUNT} ?{UNIT}|"

@@ -45,4 +45,4 @@ def _whole(upper: str, lower: str) -> str | None:
             return f"{month[1]}-{lower:0>2}"
         return f"{lower} {upper}" if re.fullmatch(rf"(?i){MONTH}(?: \d{{4}})?", upper) else None
     is_side = re.fullmatch(rf"(?i){SIDE}[^a-z]*", lower) or REMARKS.fullmatch(lower.lower())
-    return f"{upper} {lower}" if is_side else None
+    return f"{upper} - {lower}" if is_side else None
