@@ -37,10 +37,10 @@ WITHOUT_YEAR = [
     rf"\d\d?(?:st|nd|rd|th|er|\.)?[-/ ]?(?:de |of )?{MONTH}",
     rf"{MONTH}[- ]\d\d?(?:st|nd|rd|th)?",
 ]
-DATE = re.compile(
+# Slow to compile, so that is left until a sheet needs it.
+DATE = (
     rf"(?:{WEEKDAY})?(?:(?P<whole>{'|'.join(WITH_YEAR)})|(?P<part>{'|'.join(WITHOUT_YEAR)}))"
-    r"(?:(?:,? (?:at )?|t)(?P<clock>\d\d?:\d\d[\d:.]* ?(?:[ap]\.?m\.?)?(?:z| utc|[+-][\d:]+)?))?",
-    re.IGNORECASE,
+    r"(?:(?:,? (?:at )?|t)(?P<clock>\d\d?:\d\d[\d:.]* ?(?:[ap]\.?m\.?)?(?:z| utc|[+-][\d:]+)?))?"
 )
 LEAP_YEAR = 2000
 # Registers and deadlines can begin a little before the course's stated start.
@@ -60,7 +60,7 @@ Dates = dict[str, datetime]
 
 
 def is_date(text: str) -> bool:
-    return bool(DATE.fullmatch(text))
+    return bool(re.fullmatch(DATE, text, re.IGNORECASE))
 
 
 def as_deadline(when: datetime | None) -> datetime | None:
@@ -80,7 +80,7 @@ def read_dates(
     for each in [*in_headers, *in_cells]:
         firsts.setdefault(each.text, each)
     places = list(firsts.values())
-    matches = [DATE.fullmatch(each.text) for each in places]
+    matches = [re.fullmatch(DATE, each.text, re.IGNORECASE) for each in places]
     has_year = [not (found and found["part"]) for found in matches]
     start = read_start(options)
     if not (start or any(has_year)):

@@ -82,11 +82,10 @@ MAXIMUM = re.compile(
     re.IGNORECASE,
 )
 WEIGHT = re.compile(rf"(?<=[(\[,;]) ?{AMOUNT} ?%")
-DEADLINE = re.compile(
-    r"(?:\b(?:due(?: date| on| by)?|deadline|entrega|hasta|prazo|at[eé]|abgabe|bis|f[aä]llig"
+DEADLINE = (
+    r"(?i)(?:\b(?:due(?: date| on| by)?|deadline|entrega|hasta|prazo|at[eé]|abgabe|bis|f[aä]llig"
     r"|pour le|[eé]ch[eé]ance|scadenza|entro)\b:? ?|(?<=[(\[])(?!\d\d?/\d\d?[)\]]))"
-    rf"(?P<date>{DATE.pattern})(?![\w/])",
-    re.IGNORECASE,
+    rf"(?P<date>{DATE})(?![\w/])"
 )
 DAY_OR_MAXIMUM = re.compile(r"(?<![\w/.])(\d\d?)/(\d\d?)(?![\w/])")
 ONE_IS_BEST = re.compile(r"1 ?(?:=|is|ist)? ?(?:best|sehr gut)", re.IGNORECASE)
@@ -133,7 +132,7 @@ def without_repeat(text: str, columns: Collection[str]) -> str:
 
 
 def _day_or_maximum(text: str) -> re.Match[str] | None:
-    return None if is_date(text) or DEADLINE.search(text) else DAY_OR_MAXIMUM.search(text)
+    return None if is_date(text) or re.search(DEADLINE, text) else DAY_OR_MAXIMUM.search(text)
 
 
 def _are_days(pairs: list[re.Match[str]]) -> bool | None:
@@ -156,7 +155,7 @@ def _read_header(text: str) -> Header:
     if is_date(text):
         return Header(text.removesuffix(" 00:00:00"), date=text.lower())
     name, date = text, None
-    if deadline := DEADLINE.search(name):
+    if deadline := re.search(DEADLINE, name):
         name, date = _without(deadline), deadline["date"].lower()
     elif last := next(filter(_is_plain_date, _endings(name)), None):
         date = last.lower()
