@@ -67,3 +67,8 @@ def test_a_name_that_a_code_page_could_not_hold_is_no_silent_student(tmp_path):
     tables = earlybell.read(log, class_list("?? ??", "Bo Li"))
     assert tables.students["student"].to_list() == ["10", "11"]
     assert "may be 山田 太郎" in tables.account.apart[0].why
+
+
+def test_a_student_whose_only_task_is_not_yet_due_is_still_ranked():
+    rows = [("a", "t", on(3), on(2)), ("b", "t", on(3), on(9)), ("c", "t", on(30), None)]
+    assert "c" in earlybell.check(frame("student task due submitted", rows)).students["student"]

@@ -274,3 +274,14 @@ def test_an_empty_corner_heads_the_names(sheet):
     tables = earlybell.read(sheet("HW1,HW2", "5,10|10,10", who=""))
     assert sorted(tables.students["name"]) == sorted(NAMES)
     assert of(tables, FIRST, "score") == {"HW1": 50, "HW2": 100}
+
+
+def test_a_bonus_mark_does_not_turn_a_column_of_fractions_into_dates(sheet):
+    tables = earlybell.read(sheet("Quiz 1,Quiz 2", "3/10,11/10|9/10,7/8|8/10,9/10"))
+    assert of(tables, FIRST, "score") == pytest.approx({"Quiz 1": 30, "Quiz 2": 110})
+
+
+def test_work_that_is_due_much_later_is_not_owed_even_without_a_start(sheet):
+    header = "HW1 (due 5 Oct 2026),HW2 (due 12 Oct 2026),HW3 (due 19 Dec 2026)"
+    path = sheet(header, "no,no,no|yes,yes,yes|yes,yes,no")
+    assert earlybell.check(path).students["reasons"][0].startswith("2 of 2 tasks not handed in")

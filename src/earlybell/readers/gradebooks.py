@@ -139,6 +139,8 @@ def add_work(sheet: Sheet, cells: pl.DataFrame, tasks: Sequence[TaskColumn], par
             maximum=pl.coalesce("maximum", "stated"),
             is_done=pl.coalesce("is_done", is_marked),
         )
+        # Work that is worth no points is extra credit, and set only to those who did it.
+        .filter(pl.col("maximum").ne_missing(0) | pl.col("is_done"))
     )
     kept = [PERSON, "task_id", "points", "maximum", *SCHEMAS["submissions"]]
     if work.height:

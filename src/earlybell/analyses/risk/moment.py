@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from earlybell.errors import InputError
-from earlybell.tables import WEEK, Tables, data_ends, end_of_week
+from earlybell.tables import ENROLMENT, WEEK, Tables, data_ends, end_of_week
 from earlybell.words import full_day, listing
 
 # Data that stop on a Friday are a whole week with a quiet weekend.
@@ -74,6 +74,14 @@ def _with_undated(tables: Tables) -> Tables:
         return tables
     is_undated = pl.col("course").is_in(undated)
     times = {"start": UNDATED - WEEK, "data_end": UNDATED - timedelta(days=1), "moment": UNDATED}
+    # What is due well after the last deadline that the class has met is still to come.
+    ends = tables.courses.filter(is_undated).select("course", "data_end")
+    to_come = tables.submissions.join(ends, on="course").filter(
+        pl.col("due") > pl.col("data_end") + WEEK
+    )
+    work = tables.submissions.join(
+        to_come, on=[*ENROLMENT, "task"], how="anti", maintain_order="left"
+    )
     return replace(
         tables,
         courses=tables.courses.with_columns(
@@ -81,7 +89,7 @@ def _with_undated(tables: Tables) -> Tables:
             for name, time in times.items()
         ),
         students=tables.students.with_columns(pl.when(~is_undated).then("enrolled")),
-        submissions=tables.submissions.with_columns(pl.when(~is_undated).then("due")),
+        submissions=work.with_columns(pl.when(~is_undated).then("due")),
     )
 
 

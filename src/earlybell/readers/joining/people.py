@@ -37,7 +37,7 @@ def students_table(parts: Parts, courses: list[str], options: Options) -> pl.Dat
     persons = _enrol_all(parts.rosters, rolls)
     _see(_under_known_ids(parts.events, acting, rolls), rolls)
     work = [*parts.submissions, *parts.work]
-    _see(_under_known_ids(work, _people_in(work, WORK_TIMES), rolls), rolls)
+    _see(_under_known_ids(work, _working(work), rolls), rolls)
     for part in [*parts.events, *parts.work]:
         if PERSON in part.table:
             _under_persons_ids(part, persons)
@@ -105,6 +105,15 @@ def _people_in(parts: list[Part], times: cs.Selector) -> pl.DataFrame:
     nobody = pl.DataFrame(schema={"course": ID, "student": ID, "first_seen": TIME})
     people = stack([nobody, *firsts]).drop_nulls("student")
     return people.group_by(ENROLMENT).agg(pl.col("first_seen").min()).sort(ENROLMENT)
+
+
+def _working(work: list[Part]) -> pl.DataFrame:
+    """Someone whose only deadline is still to come is there by the last hand-in at the latest."""
+    hand_ins = (part.table["submitted"].max() for part in work if "submitted" in part.table)
+    latest = pl.Series(list(hand_ins), dtype=TIME).max()
+    return _people_in(work, WORK_TIMES).with_columns(
+        pl.col("first_seen").clip(upper_bound=pl.lit(latest, TIME))
+    )
 
 
 def _see(people: pl.DataFrame, rolls: Rolls) -> None:

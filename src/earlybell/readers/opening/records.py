@@ -7,7 +7,7 @@ names are ever decoded, so that addresses and students' answers are not even rea
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 import msgspec
@@ -216,10 +216,11 @@ def _flat(file: File, texts: Iterator[Text]) -> Sheet:
                 f"{file.name} has more than the limit of {MOST_COLUMNS:,} different keys. "
                 "Remove those that are not needed."
             )
+        cells = (list(map(dict.get, records, repeat(name))) for name in names)
         tables.append(
             pl.DataFrame(
-                pl.Series(str(place), [r.get(name) for r in records], pl.String, strict=False)
-                for place, name in enumerate(names)
+                pl.Series(str(place), column, pl.String, strict=False)
+                for place, column in enumerate(cells)
             )
         )
     _refuse_mostly_unread(account)

@@ -43,11 +43,6 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
     courses = course_names(books, parts)
     for sheet, listed, columns in zip(sheets, people, tasks, strict=True):
         add_gradebook(sheet, listed, columns, options, parts, WORDS.get)
-    # Work that is worth no points is extra credit, and set only to those who did it.
-    is_owed = pl.col("maximum").ne_missing(0) | pl.col("is_done")
-    for work in parts.work:
-        if work.account.role == ROLE:
-            work.table = work.table.filter(is_owed)
     for part in [*parts.rosters, *parts.work]:
         if course := courses.get(part.account.file):
             part.table = part.table.with_columns(course=pl.lit(course, ID))

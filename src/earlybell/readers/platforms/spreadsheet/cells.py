@@ -96,6 +96,16 @@ def habits_of(texts: Counter[str], has_maximum: bool, is_one_best: bool) -> Habi
     )
 
 
+def has_one_scale(signs: Counter[str]) -> bool:
+    """Whether nearly all of a sheet's fractions are marks out of the same number."""
+    scales: Counter[float | None] = Counter()
+    for sign, count in signs.items():
+        if found := FRACTION.fullmatch(sign):
+            top, out_of = amount(found[1]), amount(found[2])
+            scales[out_of if top <= out_of else None] += count
+    return any(out_of and count >= 0.9 * scales.total() for out_of, count in scales.items())
+
+
 def _other_marks(signs: Counter[str]) -> int:
     ticks = words.YES | words.CROSSES | {"p"}
     return sum(

@@ -16,6 +16,7 @@ from earlybell.readers.platforms.spreadsheet.cells import (
     Habits,
     habits_of,
     has_letter_grades,
+    has_one_scale,
     is_mostly_letters,
     read_cell,
     signs_in,
@@ -115,10 +116,13 @@ def readings_of(sheet: Sheet, columns: list[Column]) -> dict[str, Readings]:
         everywhere.update(own)
     has_merits, has_letters = _has_merits(sheet, everywhere), has_letter_grades(everywhere)
     is_cross_missing = _is_cross_missing(sheet, signs)
+    is_one_scale = len(columns) > 1 and has_one_scale(everywhere)
     readings = {}
     for column, written, own in zip(columns, texts, signs, strict=True):
+        habits = habits_of(written, column.maximum is not None, column.header.is_one_best)
         habits = replace(
-            habits_of(written, column.maximum is not None, column.header.is_one_best),
+            habits,
+            has_short_dates=habits.has_short_dates and not is_one_scale,
             has_letter_grades=has_letters and is_mostly_letters(own),
             has_merits=has_merits,
             is_cross_missing=is_cross_missing,
