@@ -58,7 +58,6 @@ def test_the_canvas_gradebook(tmp_path):
         ("101", "Quiz (12)"): (None, True, None),
         ("101", "Quiz (13)"): (None, None, True),
         ("102", "Essay"): (0, None, None),
-        ("102", "Quiz (13)"): (None, None, None),
     }
     (file,) = tables.account.files
     assert (file.rows, file.used, file.skipped["of the test student"]) == (5, 2, 1)
@@ -161,6 +160,7 @@ FUZZ_ROUNDS = 8
 ODD_CELLS = [
     *("", "-", "0", "-1", "1e999", "9" * 30, "nan", "0/0", "5/0", "%", "late", "EX", "N/A", "x"),
     *("P", "31/02", "29 Feb", "2026-10-05", "5/10", "46300", "Due", "Max", "Total", "Name", "ID"),
+    *("^.*$", "*", "Quiz 5/10", "October", "Mark", "Group B", "Out of", "failed", "enrolled"),
     *("(", "Quiz (0)", "Week 1", "student", "course", "é\u0301", "٣", "²", "1" * 5000),
 ]
 

@@ -5,6 +5,7 @@ import zipfile
 from datetime import datetime
 
 import pytest
+import xlsxwriter
 
 import earlybell
 from earlybell import InputError
@@ -96,6 +97,16 @@ def test_gzipped_files_in_an_archive(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a.zip"]
 
 
+def test_a_name_that_a_spreadsheet_took_for_a_formula(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        page = book.add_worksheet()
+        page.write_row(0, 0, ["name", "total"])
+        page.write_formula(1, 0, "=Eve Formula", None, "#NAME?")
+        page.write_formula(1, 1, "=SUM(C2:D2)", None, 0)
+    students = earlybell.read(tmp_path / "a.xlsx").students
+    assert students.select("name", "total").row(0) == ("=Eve Formula", "0")
+
+
 def test_a_gzipped_file_that_was_cut_short_is_refused(tmp_path):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"student\n" + b"a\n" * 999)[:-12])
     with pytest.raises(InputError, match=r"a\.csv\.gz is damaged"):
@@ -114,3 +125,16 @@ def test_ids_in_scientific_notation_are_read_unless_digits_were_lost(tmp_path):
     assert earlybell.read(path).students["student"].to_list() == ["125", "7E3"]
     with pytest.raises(InputError, match="a spreadsheet has rounded"):
         earlybell.read(write(tmp_path, "a.csv", "student\n2.02601E+11\n"))
+
+
+@pytest.mark.parametrize("shown_as", ["0%", "0.00%", "0.0 %"])
+def test_a_cell_shown_as_a_percentage_is_one(tmp_path, shown_as):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        page, percent = book.add_worksheet(), book.add_format({"num_format": shown_as})
+        page.write_row(0, 0, ["student", "task", "score", "weight"])
+        page.write_row(1, 0, ["a", "t", None, 0.5], book.add_format({"num_format": "0.0"}))
+        page.write_formula(1, 2, "=41/50", percent, 0.82)
+    assert earlybell.read(tmp_path / "a.xlsx").submissions.select("score", "weight").row(0) == (
+        82,
+        0.5,
+    )

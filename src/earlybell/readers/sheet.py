@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import lru_cache
+from pathlib import PurePath
 
 import polars as pl
 
@@ -49,11 +50,19 @@ class Sheet:
     # Of a large file, `table` is at first only the first block.
     rest: Iterator["Sheet"] = field(default_factory=lambda: iter(()))
     blocks_to_come: int = 0
+    # The rows above the header, from the file's first on: each cell that is filled, by its column.
+    above: list[dict[str, str]] = field(default_factory=list)
     _changes: list[Callable[[pl.DataFrame], pl.DataFrame]] = field(default_factory=list)
 
     @property
     def name(self) -> str:
         return self.account.file
+
+    @property
+    def title(self) -> str:
+        """The name of its tab, in a workbook of several, or else of its file."""
+        tab = re.search(r"\.\w+ \[(.+)\]$", self.name)
+        return tab[1] if tab else PurePath(self.name.removesuffix(".gz")).stem
 
     @property
     def columns(self) -> list[str]:

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import permutations
 from typing import Any
 
 from earlybell.readers.parts import OTHER_IDS
@@ -45,6 +46,12 @@ def _name_keys(person: Person) -> list[str]:
     student = person.get("student") or ""
     # An id may itself be a name, but 1-2 is not the same id as 2-1.
     name = person.get("name") or (student if re.fullmatch(r"\D+ \D+", student) else "")
+    return _keys_of_name(name)
+
+
+# Every file of a course has the same names.
+@lru_cache(maxsize=20_000)
+def _keys_of_name(name: str) -> list[str]:
     if not (parts := name_parts(name)):
         return []
     written = unicodedata.normalize("NFKC", name.casefold()).split()
@@ -147,9 +154,13 @@ class Directory:
 
 def may_be_same(name: str | None, other: str | None) -> bool:
     """Two names that differ by a slip, or by a part left out, such as a middle name."""
-    if not (name and other):
-        # Moodle's ods download loses a name that looks like a formula.
-        return (name or other or "").startswith("=")
+    if not (name and other) or "#NAME?" in name + other:
+        # Spreadsheets and Moodle's ods download lose a name that looks like a formula.
+        return any(each and each.startswith("=") for each in (name, other))
+    # Saving in a Windows code page turns the letters that it lacks into question marks.
+    for garbled, whole in permutations((name, other)):
+        if "?" in garbled and re.fullmatch(re.escape(garbled).replace(r"\?", "."), whole):
+            return True
     shorter, longer = sorted((sorted(name_parts(name)), sorted(name_parts(other))), key=len)
     likeness = SequenceMatcher(a=" ".join(shorter), b=" ".join(longer)).ratio()
     return set(shorter) <= set(longer) or likeness > 0.9

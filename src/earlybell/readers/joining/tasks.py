@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import PurePath
 
 import polars as pl
 
+from earlybell.readers.joining.zones import refuse_shifted_hand_ins
 from earlybell.readers.parts import Part, Work, stack
 from earlybell.tables import ENROLMENT, ID, NUMBER, OFFSET_SUFFIX, TIME, Account
 from earlybell.words import listing, number
@@ -15,6 +15,7 @@ from earlybell.words import listing, number
 TASK = ["course", "task"]
 DUE_OFFSET = "due" + OFFSET_SUFFIX
 FACTS = {"course": ID, "task": ID, "due": TIME, "maximum": NUMBER, "slack": pl.Duration("us")}
+FEWEST_TO_SHOW_A_SCALE = 4
 USUAL_MAXIMA = [1, 5, 10, 20, 25, 30, 40, 50, 100]
 
 
@@ -37,11 +38,12 @@ def name_tasks(
     for part in sorted(unsure, key=lambda part: -_signs_in(part)):
         its_facts = [each for each in described if each.account is part.account]
         course, task = part.table.select(TASK).row(0)
+        refuse_shifted_hand_ins(part, sure)
         name = (
             _by_name(course, task, names)
             or _by_shared_rows(part, sure)
             or _by_deadline(its_facts, listed, sure)
-            or _stand_in(part, stand_ins.get((course, task)))
+            or _stand_in(part, stand_ins.get((course, task)), len(sure))
         )
         for each in (part, *its_facts):
             each.table = each.table.with_columns(task=pl.lit(name, ID))
@@ -65,7 +67,8 @@ def with_deadlines(work: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
     if "has_own_deadline" in work:
         applies &= ~pl.col("has_own_deadline").fill_null(False)
     usual = work.select(TASK).join(facts, on=TASK, how="left", maintain_order="left")
-    return work.with_columns(
+    usual_due = pl.when(pl.col("extended").is_not_null()).then(usual["due"])
+    return work.with_columns(usual_due=pl.coalesce("usual_due", usual_due)).with_columns(
         pl.when(applies)
         .then(usual[name])
         .otherwise(work.get_column(name, default=None))
@@ -85,8 +88,14 @@ def with_scores(work: pl.DataFrame, facts: pl.DataFrame, account: Account) -> pl
     work = work.with_columns(
         maximum=pl.coalesce(maximum, maximum.max().over(TASK), "stated"), usual=usual
     )
+    # A few marks say little of their scale, so they take that of the other tasks if it is larger.
+    is_few = pl.col("points").count().over(TASK) < FEWEST_TO_SHOW_A_SCALE
+    commonest = pl.col("usual").filter(~pl.col("is_few")).mode().max().over("course")
+    work = work.with_columns(is_few=is_few).with_columns(
+        usual=pl.max_horizontal("usual", pl.when("is_few").then(commonest))
+    )
     unscaled = pl.col("points").is_not_null() & pl.col("score").is_null() & maximum.is_null()
-    assumed = work.filter(unscaled).select("task", "usual").unique(maintain_order=True).rows()
+    assumed = work.filter(unscaled).select("task", "usual").unique().sort("task").rows()
     if assumed:
         scales = listing(f"{task} out of {number(out_of)}" for task, out_of in assumed)
         account.notes.append(
@@ -99,7 +108,7 @@ def with_scores(work: pl.DataFrame, facts: pl.DataFrame, account: Account) -> pl
     is_done = pl.when((out_of <= 0) & (pl.col("points") > 0)).then(True)
     return work.with_columns(
         score=pl.coalesce("score", score), is_done=pl.coalesce("is_done", is_done)
-    ).drop("stated", "usual")
+    ).drop("stated", "usual", "is_few")
 
 
 def _tables(parts: Sequence[Part]) -> list[pl.DataFrame]:
@@ -156,12 +165,12 @@ def _signs_in(part: Work) -> int:
     return part.table["submitted"].count()
 
 
-def _stand_in(part: Work, namesake: str | None) -> str:
+def _stand_in(part: Work, namesake: str | None, number: int) -> str:
     """`namesake` is the task of an earlier file of the same name, whose hand-ins were others."""
     task = str(part.table["task"][0])
     is_numbered = "task_id" in part.table and part.table["task_id"][0]
     if namesake and _signs_in(part) and not is_numbered:
-        return f"{task} ({PurePath(part.account.file).parent.name})"
+        return f"{task} ({number + 1})"
     return namesake or task
 
 

@@ -38,6 +38,7 @@ def sheets_in(file: File, headers: Set[str]) -> list[Sheet]:
     sheets = _sheets(file.name, chain(body or [b""], blocks), separator, columns, position + 2)
     sheet = next(sheets)
     sheet.rest, sheet.blocks_to_come = sheets, file.size // BLOCK
+    sheet.above = grids.by_column(rows[:position], columns)
     return [sheet]
 
 
@@ -100,7 +101,9 @@ def _sheets(
 
 def _parsed(name: str, block: bytes, separator: str, columns: list[str]) -> pl.DataFrame:
     # Databases and DataShop quote nothing between tabs, so their quotation marks are text.
-    is_unquoted = separator == "\t" and b'"' in QUOTED_BETWEEN_TABS.sub(b"", block)
+    is_unquoted = (
+        separator == "\t" and b'"' in block and b'"' in QUOTED_BETWEEN_TABS.sub(b"", block)
+    )
     try:
         return pl.scan_csv(
             block,

@@ -18,6 +18,10 @@ CLOSING_ROW = (
     r"(?i)^((grand |overall |class )?(totals?|sum|average|mean)|totale|gesamt|summe|合計)\W*\d*\W*$"
 )
 TIME_OF_DAY = r"\s*\d+\D+(\d+\D+)?\d+\D+(?!00:00:00)\b\d\d?[:.]\d\d"
+# Such a row, with a figure for each task, may stand above the header.
+ABOUT_TASKS = re.compile(
+    r"(?i)\s*(due|deadline|max|out of|points|weight|fecha|prazo|frist|abgabe|échéance|scadenza)"
+)
 
 Cells = Sequence[str | None]
 
@@ -50,7 +54,7 @@ def refuse_too_wide(name: str, columns: int) -> None:
 
 def header_in(rows: Sequence[Cells], headers: Set[str]) -> tuple[tuple[int, float], int]:
     """How good the best row is, and where: most known names, then most cells, then the first."""
-    merits = [_merit([cell for cell in row if cell], headers) for row in rows]
+    merits = [_merit(row, headers) for row in rows]
     best = max(merits, default=(0, 0))
     return best, merits.index(best) if merits else 0
 
@@ -65,6 +69,17 @@ def column_names(header: Cells) -> list[str]:
             name = f"{written} ({seen[written] + 1})"
         names[name] = None
     return list(names)
+
+
+def by_column(rows: Sequence[Cells], columns: Sequence[str]) -> list[dict[str, str]]:
+    return [
+        {
+            name: text
+            for name, cell in zip(columns, row, strict=False)
+            if (text := (cell or "").strip())
+        }
+        for row in rows
+    ]
 
 
 def under_header(table: pl.DataFrame, name: str, first_row: int, is_end: bool = True) -> Sheet:
@@ -92,10 +107,14 @@ def _untidy_columns(rows: pl.DataFrame) -> list[str]:
     return [column.name for column in found if column.any()]
 
 
-def _merit(cells: list[str], headers: Set[str]) -> tuple[int, float]:
+def _merit(row: Cells, headers: Set[str]) -> tuple[int, float]:
+    cells = [cell for cell in row if cell]
     known = len({key(cell) for cell in cells} & headers)
     times = [cell for cell in cells if re.match(TIME_OF_DAY, cell[:60])]
     # A row of a log is no header, even if it has a word such as "Quiz" and the header has none.
     if known < 2 and len(times) == 1 and len(cells) > 3:
         return 0, len(cells) - 1.5
-    return known, len(cells)
+    if known == 1 and ABOUT_TASKS.match(cells[0]) and all(re.search(r"\d", c) for c in cells[1:]):
+        return 0, len(cells) - 1.5
+    # The corner above a column of names is often left empty.
+    return known, len(cells) + (len(cells) > 1 and not row[0])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from pathlib import PurePath
+from functools import cache
 
 import polars as pl
 
@@ -52,11 +52,10 @@ class Database:
         dumps = defaultdict(list)
         for number, sheet in enumerate(sheets):
             dumps[table_of(sheet)].append(_typed(sheet, options).with_columns(sheet=number))
-        self._tables = {name: stack(tables) for name, tables in dumps.items()}
+        self._tables = {name: stack([_no_rows(), *tables]) for name, tables in dumps.items()}
 
     def __getitem__(self, name: str) -> pl.DataFrame:
-        empty = pl.DataFrame(schema={**COLUMNS, "sheet": pl.Int32(), "moves": pl.Boolean()})
-        return stack([empty, self._tables[name]]) if name in self else empty
+        return self._tables.get(name, _no_rows())
 
     def __contains__(self, name: str) -> bool:
         return name in self._tables
@@ -66,10 +65,10 @@ class Database:
 
     def keep(self, name: str, wanted: pl.Expr, why: str) -> pl.DataFrame:
         """The table without the other rows, which are counted."""
-        table = self[name].with_columns(is_kept=wanted.fill_null(False))
-        for number, rows in table.filter(~pl.col("is_kept"))["sheet"].value_counts().rows():
-            self.accounts[number].skip(why, rows)
         if name in self:
+            table = self[name].with_columns(is_kept=wanted.fill_null(False))
+            for number, rows in table.filter(~pl.col("is_kept"))["sheet"].value_counts().rows():
+                self.accounts[number].skip(why, rows)
             self._tables[name] = table.filter("is_kept").drop("is_kept")
         return self[name]
 
@@ -77,12 +76,15 @@ class Database:
         return Part(table, self.account_of(name))
 
 
+@cache
+def _no_rows() -> pl.DataFrame:
+    return pl.DataFrame(schema={**COLUMNS, "sheet": pl.Int32(), "moves": pl.Boolean()})
+
+
 def table_of(sheet: Sheet) -> str | None:
     name = next((name for name, columns in KEY_COLUMNS.items() if sheet.has(*columns)), None)
     # Any class list may have an id and two names.
-    is_user_table = sheet.find("auth", "mnethostid") or re.search(
-        r"(^|_)user$", PurePath(sheet.name).stem
-    )
+    is_user_table = sheet.find("auth", "mnethostid") or re.search(r"(^|_)user$", sheet.title)
     if (name == "user" and not is_user_table) or sheet.has("student"):
         return None
     # Their columns are so few that other tables have them too.

@@ -47,9 +47,11 @@ SAMPLE_ROWS = 5_000
 
 
 def is_log(sheet: Sheet) -> bool:
-    if sheet.has("student") and (sheet.has("action") or not _holding(sheet, DESCRIPTION)):
-        return False
     by_header = _by_header(sheet).keys() - {"time"}
+    if (student := sheet.find("student")) and len(by_header) < 5:
+        # Earlybell's own events may keep Moodle's descriptions, but go by ids and not by names.
+        is_own = sheet.has("action") and student not in _holding(sheet, r"\D \D")
+        return not is_own and bool(_holding(sheet, DESCRIPTION))
     is_collapsed = [key(column) for column in sheet.columns] == ["unnamed1", "ip"]
     return len(by_header) >= 3 or is_collapsed or bool(_holding(sheet, DESCRIPTION))
 
@@ -58,9 +60,11 @@ def columns_of(sheet: Sheet) -> dict[str, str]:
     """The sheet's column for each that is there."""
     found = _by_header(sheet)
     for column, pattern in CONTENTS.items():
-        fits = [each for each in _holding(sheet, pattern) if each not in found.values()]
-        if column not in found and fits:
-            found[column] = fits[0]
+        if column not in found:
+            fits = [each for each in _holding(sheet, pattern) if each not in found.values()]
+            found |= {column: fits[0]} if fits else {}
+    if "description" in found and "student" in found:
+        found.setdefault("name", found.pop("student"))
     found |= _by_position(sheet, found)
     found |= _by_descriptions(sheet, found)
     if any(re.search(DESCRIPTION, header) for header in sheet.columns):
@@ -87,7 +91,7 @@ def usual_date_order(sheet: Sheet, found: dict[str, str]) -> str | None:
 def _by_header(sheet: Sheet) -> dict[str, str]:
     found = {MEANINGS[key(c)]: c for c in reversed(sheet.columns) if key(c) in MEANINGS}
     # The names that --column gives.
-    return {c: name for c in ("name", "student") if (name := sheet.find(c))} | found
+    return {c: name for c in ("name", "student", "course") if (name := sheet.find(c))} | found
 
 
 def _sample(sheet: Sheet) -> pl.DataFrame:
@@ -106,7 +110,7 @@ def _holding(sheet: Sheet, pattern: str) -> list[str]:
 
 def _by_position(sheet: Sheet, found: dict[str, str]) -> dict[str, str]:
     """Where the columns that are known stand in Moodle's own order, so do the others."""
-    if "time" not in found or "description" not in found:
+    if not {"time", "description"} <= found.keys() or SPELLINGS.keys() <= found.keys():
         return {}
     run = sheet.columns[sheet.columns.index(found["time"]) :]
     usual = dict(zip(SPELLINGS, run, strict=False))

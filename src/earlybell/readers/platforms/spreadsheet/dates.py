@@ -1,8 +1,8 @@
 """Dates in a sheet's headers and cells, which often have no year."""
 
 import re
-from collections.abc import Sequence
 from datetime import datetime, time, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -37,14 +37,15 @@ WITHOUT_YEAR = [
     rf"\d\d?(?:st|nd|rd|th|er|\.)?[-/ ]?(?:de |of )?{MONTH}",
     rf"{MONTH}[- ]\d\d?(?:st|nd|rd|th)?",
 ]
-DATE = re.compile(
+# Slow to compile, so that is left until a sheet needs it.
+DATE = (
     rf"(?:{WEEKDAY})?(?:(?P<whole>{'|'.join(WITH_YEAR)})|(?P<part>{'|'.join(WITHOUT_YEAR)}))"
-    r"(?:(?:,? (?:at )?|t)(?P<clock>\d\d?:\d\d[\d:.]* ?(?:[ap]\.?m\.?)?(?:z| utc|[+-][\d:]+)?))?",
-    re.IGNORECASE,
+    r"(?:(?:,? (?:at )?|t)(?P<clock>\d\d?:\d\d[\d:.]* ?(?:[ap]\.?m\.?)?(?:z| utc|[+-][\d:]+)?))?"
 )
 LEAP_YEAR = 2000
 # Registers and deadlines can begin a little before the course's stated start.
 BEFORE_START, HALF_A_YEAR = timedelta(days=60), timedelta(days=182)
+LONGEST_BREAK, SCHOOL_YEAR = timedelta(days=120), timedelta(days=275)
 
 
 class Written(NamedTuple):
@@ -59,7 +60,7 @@ Dates = dict[str, datetime]
 
 
 def is_date(text: str) -> bool:
-    return bool(DATE.fullmatch(text))
+    return bool(re.fullmatch(DATE, text, re.IGNORECASE))
 
 
 def as_deadline(when: datetime | None) -> datetime | None:
@@ -68,11 +69,18 @@ def as_deadline(when: datetime | None) -> datetime | None:
 
 
 def read_dates(
-    sheet: Sheet, written: Sequence[Written], options: Options, account: Account
+    sheet: Sheet,
+    in_headers: list[Written],
+    in_cells: list[Written],
+    options: Options,
+    account: Account,
 ) -> Dates:
     """The time of each text. Where nothing gives a year, none is made up."""
-    places = list({each.text: each for each in reversed(written)}.values())[::-1]
-    matches = [DATE.fullmatch(each.text) for each in places]
+    firsts: dict[str, Written] = {}
+    for each in [*in_headers, *in_cells]:
+        firsts.setdefault(each.text, each)
+    places = list(firsts.values())
+    matches = [re.fullmatch(DATE, each.text, re.IGNORECASE) for each in places]
     has_year = [not (found and found["part"]) for found in matches]
     start = read_start(options)
     if not (start or any(has_year)):
@@ -96,6 +104,14 @@ def read_dates(
     times: list[datetime] = read_times(scattered, {"time": "date"}, options, True)[-1].to_list()
     stated = [when for when, is_whole in zip(times, has_year, strict=True) if is_whole and when]
     earliest = start - BEFORE_START if start else min(stated, default=datetime.max) - HALF_A_YEAR
+    headers = {each.text for each in in_headers}
+    run = [
+        when
+        for place, when, is_whole in zip(places, times, has_year, strict=True)
+        if place.text in headers and when and not is_whole
+    ]
+    if _runs_across(run, earliest):
+        earliest = _next(run[0], (start or min(stated)) - SCHOOL_YEAR) or earliest
     dates = {
         place.text: when if is_whole else _next(when, earliest)
         for place, when, is_whole in zip(places, times, has_year, strict=True)
@@ -115,6 +131,17 @@ class _Scattered(Sheet):
 def _completed(found: re.Match[str]) -> str:
     day = found["whole"] or f"{found['part']} {LEAP_YEAR}"
     return " ".join(filter(None, [day, found["clock"]]))
+
+
+def _runs_across(run: list[datetime], earliest: datetime) -> bool:
+    """Whether columns that follow each other closely would be torn a year apart."""
+    for before, after in pairwise(run):
+        first, second = _next(before, earliest), _next(after, earliest)
+        if not (first and second) or (_next(after, first) or second) - first > LONGEST_BREAK:
+            return False
+        if second < first:
+            return True
+    return False
 
 
 def _next(when: datetime, earliest: datetime) -> datetime | None:
