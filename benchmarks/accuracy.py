@@ -1,6 +1,7 @@
 """The OULAD protocol, and the starter in small classes. The metrics here share no code with
 Earlybell's own."""
 
+import json
 from dataclasses import replace
 from datetime import datetime
 
@@ -31,13 +32,17 @@ def protocol(folder, scratch):
         replace(present, students=present.students.drop("failed", "final_result")), scratch / "now"
     )
 
-    def by_command(*model):
+    counts = {}
+
+    def by_command(*options, counted_as=None):
         lists = []
         for week in WEEKS:
             out = scratch / "list"
-            earlybell_command("check", scratch / "now", "--week", week, "--out", out, *model)
+            earlybell_command("check", scratch / "now", "--week", week, "--out", out, *options)
             students = pl.read_csv(out / "students.csv", schema_overrides={"student": pl.String})
             lists.append(students.select(*KEY, "risk", "contact", week=week))
+            if counted_as:
+                counts.setdefault(counted_as, []).extend(_counts_in(out))
         return pl.concat(lists)
 
     def trained(method):
@@ -52,7 +57,7 @@ def protocol(folder, scratch):
             "--out",
             scratch / method,
         )
-        return by_command("--model", model)
+        return by_command("--model", model, counted_as=f"`train --method {method}`")
 
     lists = _rules(present) | {
         "`train --method tree`": trained("tree"),
@@ -64,6 +69,26 @@ def protocol(folder, scratch):
     scored = {name: rows.join(outcomes, on=KEY) for name, rows in lists.items()}
     print_table("AUC on the OULAD protocol", HEADER, _rows(scored, _auc, "{:.3f}"))
     print_table("Wasted contacts among the top 10%", HEADER, _rows(scored, _wasted, "{:.0%}"))
+
+    # Both leave the order alone, and every method counts alike.
+    by_command(*_usual_rates(past), counted_as="`--usual-rate`, the subject's past")
+    del counts["`train --method tree`"]
+    print_counts(counts, scored["`train`"], past)
+
+
+def print_counts(counts, students, past):
+    truth = students.group_by("course", "week").agg(
+        pl.sum("failed"), pl.sum("risk"), students=pl.len()
+    )
+    subject = pl.col("course").str.head(3)
+    truth = truth.with_columns(subject=subject).join(_past_rates(past), on=["subject", "week"])
+    tables = {
+        "The subject's past rate": truth.with_columns(expected=pl.col("rate") * pl.col("students")),
+        "Sum of `train`'s risks": truth.with_columns(expected="risk"),
+    } | {name: truth.join(pl.DataFrame(c), on=["course", "week"]) for name, c in counts.items()}
+    header = [*HEADER, "Mean", "Covered", "Width"]
+    rows = ([name, *_count_cells(table)] for name, table in tables.items())
+    print_table("Error of the failing share, in points", header, rows)
 
 
 def small_classes(folder, scratch):
@@ -88,6 +113,46 @@ def _write(tables, folder):
     folder.mkdir()
     for name, table in tables.named().items():
         table.write_parquet(folder / f"{name}.parquet")
+
+
+def _counts_in(folder):
+    courses = json.loads((folder / "summary.json").read_text(encoding="utf-8"))["courses"]
+    return [{"course": each["course"], "week": each["week"]} | each["forecast"] for each in courses]
+
+
+def _enrolled(tables, week):
+    moment = earlybell.end_of_week(week)
+    students = earlybell.as_of(tables, moment).students.select(KEY)
+    return students.join(tables.students, on=KEY).join(tables.courses, on="course")
+
+
+def _past_rates(past):
+    return pl.concat(
+        _enrolled(past, week).group_by("subject").agg(rate=pl.mean("failed"), week=week)
+        for week in WEEKS
+    )
+
+
+def _usual_rates(past):
+    rates = _enrolled(past, 0).group_by("subject").agg(pl.mean("failed"))
+    return [f"--usual-rate={subject}={rate:.0%}" for subject, rate in rates.rows()]
+
+
+def _count_cells(runs):
+    """The mean's 95% interval is from resampling the runs, whose weeks share their outcomes."""
+    failed, points = pl.col("failed"), 100 / pl.col("students")
+    runs = runs.with_columns(error=(pl.col("expected") - failed).abs() * points)
+    by_run = runs.group_by("course").agg(pl.mean("error")).sort("course")["error"].to_numpy()
+    means = np.random.default_rng(0).choice(by_run, (10_000, len(by_run))).mean(axis=1)
+    low, high = np.quantile(means, [0.025, 0.975])
+    cells = [f"{runs.filter(week=week)['error'].mean():.1f}" for week in WEEKS]
+    cells.append(f"{by_run.mean():.2f} ({low:.1f}–{high:.1f})")
+    if "low" not in runs:
+        return [*cells, "", ""]
+    held, width = runs.select(
+        failed.is_between("low", "high").sum(), ((pl.col("high") - pl.col("low")) * points).mean()
+    ).row(0)
+    return [*cells, f"{held} of {runs.height}", f"{width:.0f}"]
 
 
 def _lists(tables, model=None):

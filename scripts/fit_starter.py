@@ -14,11 +14,12 @@ import polars as pl
 import earlybell
 from earlybell.analyses.risk.backtest import backtest, by_week, trust_by_week
 from earlybell.analyses.risk.capacity import Capacity
+from earlybell.analyses.risk.count.fitting import fit_count, with_signals
 from earlybell.analyses.risk.history import replay
 from earlybell.analyses.risk.logistic import EVIDENCE, LAST_WEEK_FOR_RANKS, fit_ranks
 from earlybell.analyses.risk.scoring import STARTER_FILE
 from earlybell.evaluation.splits import Split
-from earlybell.modelfile import Card, Extras, encode
+from earlybell.modelfile import Card, CountModel, CountWeek, Extras, Norm, encode
 from earlybell.tables import ENROLMENT, Tables, end_of_week
 
 CREDIT = (
@@ -46,6 +47,21 @@ def subjects_left_out(rows: pl.DataFrame, tables: Tables) -> list[Split]:
     return [Split(subject != name, subject == name) for name in subject.unique().sort()]
 
 
+def for_any_school(count: CountModel) -> CountModel:
+    """Without OULAD's own subjects and seasons."""
+    weeks = {
+        number: CountWeek(
+            Norm(week.rate.unseen),
+            {
+                name: msgspec.structs.replace(signal, norm=Norm(signal.norm.unseen))
+                for name, signal in week.signals.items()
+            },
+        )
+        for number, week in count.weeks.items()
+    }
+    return CountModel(count.students, weeks)
+
+
 def main(folder: Path) -> None:
     oulad = earlybell.read(folder)
     past = oulad.only([name for name in oulad.courses["course"] if not name.endswith("2014J")])
@@ -64,7 +80,8 @@ def main(folder: Path) -> None:
 
     courses, students = past.courses["course"].to_list(), rows.n_unique(ENROLMENT)
     card = Card(courses, students, "with each subject left out", trust, CREDIT)
-    STARTER_FILE.write_bytes(encode(msgspec.structs.replace(model, card=card)))
+    count = for_any_school(fit_count(with_signals(rows), prior=None))
+    STARTER_FILE.write_bytes(encode(msgspec.structs.replace(model, card=card, count=count)))
     print(f"Wrote {STARTER_FILE}: {students:,} students in {len(courses)} runs.")
 
 

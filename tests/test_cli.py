@@ -89,6 +89,7 @@ def test_one_course_that_fails_does_not_stop_the_rest(here):
 
 def test_check_loads_none_of_the_slow_libraries(here):
     command = [sys.executable, "-X", "importtime", "-m", "earlybell", "check", "course"]
+    command.append("--usual-rate=25%")
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip().split(".")[0] for line in imports.splitlines()}
     assert "polars" in loaded

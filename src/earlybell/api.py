@@ -18,6 +18,7 @@ from earlybell.analyses.forecast import forecasting
 from earlybell.analyses.forecast.model import ForecastModel
 from earlybell.analyses.risk import weekly_list
 from earlybell.analyses.risk.capacity import Capacity
+from earlybell.analyses.risk.count.usual_rates import GivenRates, UsualRates
 from earlybell.analyses.risk.moment import moments
 from earlybell.analyses.risk.scoring import starter
 from earlybell.errors import InputError
@@ -63,6 +64,7 @@ def check(
     *inputs: Inputs,
     week: int | None = None,
     model: Place | TrainResult | RiskModel | None = None,
+    usual_rate: GivenRates = None,
     capacity: int | str | None = None,
     use: Sequence[str] | str | None = None,
     out: Place | None = None,
@@ -72,7 +74,11 @@ def check(
 
     Without `week` the list is for the end of the data, and without `model` the starter ranks.
     `capacity` is the most students to contact in a course: a number, or a share such as "15%".
+
+    A trained model or a `usual_rate` also gives a count of how many will fail. The rate is the
+    share of starters who fail or leave: "25%", 0.25, or a mapping from course or subject to one.
     """
+    rates = UsualRates.parse(usual_rate)
     places, chosen = Capacity.parse(capacity), _model(model)
     learned = [*chosen.extras.numbers, *chosen.extras.categories]
     for name in as_list(use):
@@ -85,7 +91,7 @@ def check(
     if isinstance(model, str | PathLike):
         paths = [*tables.account.paths, Path(model)]
         tables = replace(tables, account=replace(tables.account, paths=paths))
-    result = CheckResult(weekly_list.check(tables, chosen, week, places))
+    result = CheckResult(weekly_list.check(tables, chosen, week, places, rates))
     if out is not None:
         result.save(out)
     return result

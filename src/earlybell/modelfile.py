@@ -93,6 +93,49 @@ class Card(Struct, frozen=True):
     credit: str | None = None
 
 
+class Level(Struct, frozen=True, array_like=True):
+    """What to expect of a next run, and the variance of that run around it."""
+
+    mean: float
+    variance: float
+
+
+class Norm(Struct, frozen=True, omit_defaults=True):
+    """A figure of a whole class, as it was in past runs."""
+
+    unseen: Level
+    subjects: dict[str, Level] = {}
+    # Added to a mean, times the cosine and the sine of the start's place in the year.
+    season: tuple[float, float] = (0, 0)
+
+
+class Signal(Struct, frozen=True):
+    """A student's plain value, such as the share of work missed, and what it says of failing."""
+
+    slope: float
+    # Within a class: its variance, and how much higher it is among those who fail.
+    variance: float
+    gap: float
+    # The class's mean, less the gap times the failure rate: what it would be if nobody failed.
+    norm: Norm
+
+
+class CountWeek(Struct, frozen=True):
+    # In log-odds, among the students still enrolled.
+    rate: Norm
+    signals: dict[str, Signal]
+
+
+class CountModel(Struct, frozen=True):
+    """How many of a class will fail, by week. Its record is on runs or students it had not seen."""
+
+    students: int
+    weeks: dict[int, CountWeek]
+    error: float | None = None
+    past_rate_error: float | None = None
+    coverage: float | None = None
+
+
 class RiskModel(Struct, frozen=True, tag="risk", tag_field="kind"):
     """Scores any week. Without a calibration it gives an order, not a probability."""
 
@@ -105,6 +148,7 @@ class RiskModel(Struct, frozen=True, tag="risk", tag_field="kind"):
     # The last week in which it met each kind of evidence.
     seen: dict[str, float] = {}
     card: Card | None = None
+    count: CountModel | None = None
     # Learned from the same courses without their gradebook, for a class with no marks.
     without_marks: "RiskModel | None" = None
 

@@ -59,7 +59,7 @@ def test_the_backtest_has_every_figure_for_every_method_and_week(trained):
     assert model.select((pl.col("auc_low") < pl.col("auc")).all()).item()
     assert model["majority_rate"].to_list() == [0.6667] * 3
     assert trained.summary["evaluation"]["auc"] == pytest.approx(model["auc"].mean(), abs=1e-4)
-    assert trained.html.count("data:image/svg+xml") == 4
+    assert trained.html.count("data:image/svg+xml") == 5
 
 
 def test_networks_learn_it_too_and_survive_saving(monkeypatch, tmp_path):

@@ -43,6 +43,13 @@ def check(
     model: Annotated[
         Path | None, Option(metavar="M", help="A model saved by train, in place of the starter.")
     ] = None,
+    usual_rate: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[COURSE=]N%",
+            help="The share of starters who usually fail or leave, for a count. Repeatable.",
+        ),
+    ] = None,
     capacity: o.Capacity = None,
     use: o.Use = None,
     out: o.Out = Path("earlybell-results"),
@@ -63,6 +70,7 @@ def check(
             inputs,
             week=week,
             model=model,
+            usual_rate=usual_rate,
             capacity=capacity,
             use=use,
             out=out,

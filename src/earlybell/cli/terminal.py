@@ -13,7 +13,7 @@ from rich.text import Text
 
 from earlybell.analyses.risk.change import IMPROVED, NEW
 from earlybell.analyses.risk.weekly_list import CourseList
-from earlybell.report import check_report, forecast_report
+from earlybell.report import check_report, count_report, forecast_report
 from earlybell.report.blind_spots import basis, not_seen
 from earlybell.report.pages import decimal, percent
 from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, TrainResult
@@ -46,6 +46,8 @@ def show_lists(result: CheckResult, out: Path) -> None:
         _show_list(course)
     if len(lists.courses) > MOST_COURSES:
         _say(f"The report has {counted(len(lists.courses) - MOST_COURSES, 'more course')}.")
+    if not all(course.count for course in lists.courses):
+        _say(count_report.HOW_TO_GET_ONE)
     _show_account(lists.account)
     for why in lists.problems.values():
         show_error(why)
@@ -77,6 +79,9 @@ def _show_list(course: CourseList) -> None:
         _say(overflow)
     if improved := course.students.filter(change=IMPROVED)["shown_as"].to_list():
         _say(f"Improved since last week: {listing(improved)}.", "green")
+    if course.count:
+        _say(count_report.sentence(course.count), "bold")
+        _say(count_report.basis(course.count))
     _say(" ".join([f"The ranking rests on {basis(course)}.", *not_seen(course).values()]))
     _show_apart(course.apart)
     _say()
@@ -101,6 +106,7 @@ def show_training(result: TrainResult, out: Path, model: Path) -> None:
         _say(leaning)
     if about_marks := train_report.about_marks(training):
         _say(about_marks)
+    _say(train_report.about_the_count(training))
     _show_account(training.account)
     _say(f"Model: {model}\nReport: {out / 'report.html'}", "bold")
 

@@ -81,6 +81,25 @@ def by_week(weeks: pl.DataFrame, names: list[str]) -> str:
 
 
 @_style()
+def count_by_week(weeks: pl.DataFrame) -> str:
+    figure = Figure(figsize=(9, 2.8), layout="constrained")
+    error, coverage = figure.subplots(1, 2)
+    week, marker = weeks["week"], "o" if weeks.height == 1 else None
+    error.plot(week, 100 * weeks["count_error"], label="The count", marker=marker, **LINES[0])
+    error.plot(week, 100 * weeks["past_rate_error"], label="Past rate", marker=marker, **LINES[1])
+    error.set(title="Error of the failing share, in points (lower is better)", xlabel="Week")
+    error.set_ylim(0, 1.1 * error.get_ylim()[1])
+    coverage.axhline(0.9, **LINES[2])
+    coverage.plot(week, weeks["count_coverage"], marker=marker, **LINES[0])
+    coverage.set(title="Intervals that held (the aim is 90%)", xlabel="Week", ylim=(0, 1.03))
+    coverage.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    for axes in (error, coverage):
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(loc="outside lower center", ncols=2)
+    return _address(figure)
+
+
+@_style()
 def calibration(reliability: pl.DataFrame, names: list[str]) -> str | None:
     if reliability.is_empty():
         return None

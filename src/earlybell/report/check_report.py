@@ -12,6 +12,7 @@ from earlybell.analyses.risk.comparisons import count_lately_active
 from earlybell.analyses.risk.trust import strength
 from earlybell.analyses.risk.weekly_list import SUSPENDED, CourseList, WeeklyLists
 from earlybell.features.timeline import WEEKS_SHOWN
+from earlybell.report import count_report
 from earlybell.report.blind_spots import basis, not_seen
 from earlybell.report.pages import account_summary, render
 from earlybell.words import counted, day, full_day, listing
@@ -70,6 +71,7 @@ def _course_summary(course: CourseList) -> dict[str, Any]:
         "course": course.course,
         "week": course.week,
         "students": students.height,
+        **count_report.summary(course.count),
         "start": course.start and course.start.date().isoformat(),
         "last_day": course.today and course.today.isoformat(),
         "capacity": course.capacity,
@@ -161,6 +163,8 @@ def _section(course: CourseList) -> dict[str, Any]:
         "suspended": [person for person in course.apart if person.why.startswith(SUSPENDED)],
         "medians": medians.row(0),
         "activity": _activity_table(course),
+        "count_sentence": count_report.sentence(course.count),
+        "count": course.count and count_report.section(course.count),
     }
 
 

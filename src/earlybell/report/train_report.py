@@ -5,10 +5,12 @@ from typing import Any
 import polars as pl
 
 from earlybell.analyses.risk.backtest import RULES
+from earlybell.analyses.risk.count.backtest import WITHIN_COURSE
 from earlybell.analyses.risk.inputs import SMALLEST_CATEGORY
 from earlybell.analyses.risk.training import Training
 from earlybell.features.standing import MEASURES
 from earlybell.report import charts
+from earlybell.report.count_report import points
 from earlybell.report.pages import account_summary, decimal, render
 from earlybell.words import counted
 
@@ -43,13 +45,19 @@ def summary(training: Training) -> dict[str, Any]:
         "tested_on": training.tested_courses,
         "useful_from_week": training.useful_from,
         "local_share": local_share(training),
-        "evaluation": by_method.pop("model"),
-        "evaluation_without_marks": (twin := training.without_marks) and means(twin)["model"],
-        "baselines": by_method,
+        "evaluation": _evaluation(training),
+        "evaluation_without_marks": (twin := training.without_marks) and _evaluation(twin),
+        "baselines": {name: row for name, row in by_method.items() if name != "model"},
         "weeks": training.weeks.to_dicts(),
+        "count_backtest": training.count.tested,
+        "count_weeks": training.count.by("week").to_dicts(),
         "importance": dict(training.importance.with_columns(pl.col("importance").round(5)).rows()),
         **account_summary(training.account),
     }
+
+
+def _evaluation(training: Training) -> dict[str, float | None]:
+    return means(training)["model"] | training.count.means
 
 
 def local_share(training: Training) -> float:
@@ -96,6 +104,22 @@ def about_marks(training: Training) -> str | None:
     )
 
 
+def about_the_count(training: Training) -> str:
+    count, means = training.count, training.count.means
+    groups = count.classes["group"].n_unique()
+    is_within = count.tested == WITHIN_COURSE
+    said = (
+        f"Tested {count.tested} ({counted(groups, 'part' if is_within else 'course')}), the count "
+        f"of how many will fail was off by {points(means['count_error'])} points of the class on "
+        f"average, and the past rate by {points(means['past_rate_error'])}. Its 90% interval held "
+        f"{means['count_coverage']:.0%} of the time, at a width of "
+        f"{100 * means['count_width']:.0f} points."
+    )
+    if is_within:
+        said += " One course cannot show how the next run will differ, so that is assumed."
+    return said
+
+
 def page(training: Training) -> str:
     weeks = training.weeks.with_columns(name=pl.col("method").replace(METHOD_NAMES))
     reliability = training.reliability.with_columns(name=pl.col("method").replace(METHOD_NAMES))
@@ -108,6 +132,9 @@ def page(training: Training) -> str:
         subheading=subheading(training),
         leaning=leaning(training),
         about_marks=about_marks(training),
+        about_the_count=about_the_count(training),
+        count_groups=training.count.by("group").to_dicts(),
+        count_chart=charts.count_by_week(training.count.by("week")),
         means=by_method,
         best_rule=max(RULES, key=lambda rule: by_method[rule]["auc"] or 0),
         names=METHOD_NAMES,

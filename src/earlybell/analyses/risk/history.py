@@ -33,7 +33,9 @@ def replay(tables: Tables, extras: Extras) -> pl.DataFrame:
             "No student with an outcome has any dated activity or work within the course. "
             "Add the course's log, and check --start."
         )
-    starts = tables.courses.select("course", "start", end=pl.col("start") + WEEK * pl.col("weeks"))
+    starts = tables.courses.select(
+        "course", "subject", "start", end=pl.col("start") + WEEK * pl.col("weeks")
+    )
     history = pl.concat(weeks).join(starts, on="course", maintain_order="left")
     _refuse_one_class(history.unique(ENROLMENT)["failed"])
     return history

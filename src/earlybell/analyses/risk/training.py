@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from earlybell.analyses.risk.backtest import backtest, by_week, trust_by_week
 from earlybell.analyses.risk.blend import fit_blend
 from earlybell.analyses.risk.capacity import Capacity
+from earlybell.analyses.risk.count.backtest import CountBacktest, learn_to_count
 from earlybell.analyses.risk.history import replay
 from earlybell.analyses.risk.inputs import SMALLEST_CATEGORY, extras_for, kind_measures
 from earlybell.analyses.risk.logistic import fit_ranks
@@ -48,6 +49,7 @@ class Training:
     importance: pl.DataFrame
     reliability: pl.DataFrame
     by_outcome: pl.DataFrame
+    count: CountBacktest
     account: Account
     # The backtest of the model's twin, where it has one.
     without_marks: "Training | None" = None
@@ -79,6 +81,7 @@ def _train(tables: Tables, method: str, use: list[str], capacity: Capacity, seed
     tested = backtest(rows, forward or grouped(rows, "student", FOLDS, seed), fit, seed)
     weeks = by_week(tested.predictions, capacity)
     (model,) = [fit(everyone) for everyone in track([rows], "Learning from everyone")]
+    count, count_backtest = learn_to_count(rows, forward, seed)
 
     students = rows.unique(ENROLMENT)
     courses = rows["course"].unique().sort().to_list()
@@ -93,7 +96,7 @@ def _train(tables: Tables, method: str, use: list[str], capacity: Capacity, seed
     )
     tested_courses = tested.predictions["course"].unique().sort().to_list()
     return Training(
-        model=replace(model, card=card),
+        model=replace(model, card=card, count=count),
         card=card,
         weeks=weeks,
         useful_from=first_useful_week(card.trust),
@@ -104,6 +107,7 @@ def _train(tables: Tables, method: str, use: list[str], capacity: Capacity, seed
         importance=tested.importance,
         reliability=_reliability(tested.predictions),
         by_outcome=_by_outcome(rows, extras),
+        count=count_backtest,
         account=tables.account,
     )
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 import polars as pl
@@ -11,6 +11,8 @@ from earlybell.analyses.risk.capacity import Capacity
 from earlybell.analyses.risk.change import change, week_before
 from earlybell.analyses.risk.comparisons import Classroom
 from earlybell.analyses.risk.concern import ranked
+from earlybell.analyses.risk.count.series import CourseCount, counts
+from earlybell.analyses.risk.count.usual_rates import UsualRates
 from earlybell.analyses.risk.inputs import model_inputs
 from earlybell.analyses.risk.moment import moments
 from earlybell.analyses.risk.reasons import action_for, reasons_for, with_drivers
@@ -49,6 +51,8 @@ class CourseList:
     students: pl.DataFrame
     activity: pl.DataFrame
     apart: list[Apart]
+    # None where there is no failure rate to go by.
+    count: CourseCount | None = None
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,10 @@ class WeeklyLists:
     account: Account
 
 
-def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity) -> WeeklyLists:
+def check(
+    tables: Tables, model: RiskModel, week: int | None, capacity: Capacity, rates: UsualRates
+) -> WeeklyLists:
+    rates.refuse_unknown(tables.courses)
     tables, problems = moments(tables, week)
     known = as_of(tables, pl.col("moment"))
     names = tables.courses["course"].to_list()
@@ -86,7 +93,8 @@ def check(tables: Tables, model: RiskModel, week: int | None, capacity: Capacity
             )
     if not found:
         raise InputError(next(iter(problems.values())))
-    lists = [found[name] for name in names if name in found]
+    counted = counts(tables, {name: each.students for name, each in found.items()}, model, rates)
+    lists = [replace(found[name], count=counted.get(name)) for name in names if name in found]
     return WeeklyLists(model, lists, problems, tables.account)
 
 

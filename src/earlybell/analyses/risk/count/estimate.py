@@ -1,0 +1,69 @@
+"""One class's count in one week: the usual rate, moved as far as its signals differ from usual.
+
+A class's mean on a signal differs from the usual for two reasons. Its students are other people,
+which is real; and its calendar, tasks and site are not last year's, which says nothing of them.
+Only the first part may reach the count.
+"""
+
+import numpy as np
+import polars as pl
+
+from earlybell.analyses.risk.count.expectation import Expectation
+from earlybell.analyses.risk.scoring import Floats
+from earlybell.learn.counting import Count, estimate_count, expit, logit
+
+# Both in log-odds of the rate: how much cohorts really differ when their signals are weighed, and
+# how far the count may then follow them.
+COHORT_SPREAD, SHIFT = 0.5, 0.2
+# Signals that agree by more standard errors than this show a cohort unlike the past ones.
+STANDARD_ERRORS = 1.5
+BANDS, DRAWS = 6, 1000
+
+
+def count_class(students: pl.DataFrame, usual: Expectation) -> Count:
+    """From a row of signals for each student."""
+    rate = float(expit(usual.rate.mean))
+    known = {name: signal for name, signal in usual.signals.items() if students[name].count()}
+    values = np.array([students[name].to_numpy() for name in known]).reshape(-1, students.height)
+    slope, variance, gap, level, noise = np.array(list(known.values())).reshape(-1, 5).T
+    sizes, means = np.isfinite(values).sum(axis=1), np.nanmean(values, axis=1)
+    unusual, chance = means - (level + gap * rate), variance / sizes
+    per_log_odds = gap * rate * (1 - rate)
+
+    unlike = _agreed_move(unusual, per_log_odds, chance + noise) if usual.is_same_subject else 0
+    real = chance + (per_log_odds * (COHORT_SPREAD + 2 * unlike)) ** 2
+    move = slope @ (unusual * real / (real + noise) * sizes / students.height)
+    leads = _banded(slope @ np.nan_to_num(values - means[:, None]))
+    return estimate_count(
+        expit(leads + _offset_for(rate, leads) + move),
+        rate,
+        usual.learned_from,
+        shift=SHIFT + unlike / 2,
+        drift=np.sqrt(usual.rate.variance),
+        draws=DRAWS,
+    )
+
+
+def _agreed_move(unusual: Floats, per_log_odds: Floats, variance: Floats) -> float:
+    """The least move of the rate that the signals show, whichever one of them is left out: a
+    broken log or a harder test must not pass for a weak cohort."""
+    if len(unusual) < 2:
+        return 0
+    evidence, weight = per_log_odds * unusual / variance, per_log_odds**2 / variance
+    others = weight.sum() - weight + 1e-9
+    moves = (evidence.sum() - evidence) / others * np.sign(evidence.sum())
+    return max(float(np.min(moves - STANDARD_ERRORS / np.sqrt(others))), 0)
+
+
+def _banded(leads: Floats) -> Floats:
+    """Students much alike share their mean, because an interval costs time for each value."""
+    band = np.unique(np.round(leads / (np.ptp(leads) + 1e-9) * BANDS), return_inverse=True)[1]
+    means: Floats = (np.bincount(band, leads) / np.bincount(band))[band]
+    return means
+
+
+def _offset_for(rate: float, leads: Floats) -> float:
+    """What to add to the leads for their chances to average the rate."""
+    offsets = logit(rate) + np.linspace(-6, 6, 241)
+    values, sizes = np.unique(leads, return_counts=True)
+    return float(np.interp(rate, expit(offsets[:, None] + values) @ sizes / len(leads), offsets))
