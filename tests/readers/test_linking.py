@@ -72,3 +72,13 @@ def test_a_name_that_a_code_page_could_not_hold_is_no_silent_student(tmp_path):
 def test_a_student_whose_only_task_is_not_yet_due_is_still_ranked():
     rows = [("a", "t", on(3), on(2)), ("b", "t", on(3), on(9)), ("c", "t", on(30), None)]
     assert "c" in earlybell.check(frame("student task due submitted", rows)).students["student"]
+
+
+def test_two_people_with_one_address_are_told_apart_by_name():
+    home = "home@example.org"
+    ids = frame("student name email", [("1", "Ann Lee", home), ("2", "Bo Lee", home)])
+    marks = frame("name email mark", [("Bo Lee", home, 7), ("Ann Lee", home, 9)])
+    assert earlybell.read(ids, marks).students.select("student", "mark").rows() == [
+        ("1", 9),
+        ("2", 7),
+    ]

@@ -39,7 +39,7 @@ def open_sources(
     opened = set()
     for position, source in enumerate(sources, start=1):
         if not isinstance(source, str | PathLike):
-            yield [sheet_of(_as_polars(source), f"table {position}")], True
+            yield [sheet_of(as_polars(source), f"table {position}")], True
             continue
         for file in find_files(Path(source)):
             identity = Path(file.name).resolve()
@@ -81,7 +81,7 @@ def _add_folders_columns(file: File, sheets: list[Sheet]) -> None:
                 sheet.change(methodcaller("with_columns", pl.lit(unquote(value)).alias(column)))
 
 
-def _as_polars(frame: object) -> pl.DataFrame:
+def as_polars(frame: object) -> pl.DataFrame:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame.lazy().collect()
     if type(frame).__module__.partition(".")[0] == "pandas" and hasattr(frame, "columns"):

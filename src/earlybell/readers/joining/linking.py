@@ -120,7 +120,10 @@ class Directory:
                 return [student]
             # The same number under another name: a student number that meets a platform's id.
             person = {**person, "student": None}
-        return self._first_fit(_id_keys(person)) or self.by_other_ids(person)
+        fits = self._first_fit(_id_keys(person))
+        if len(fits) > 1:  # as when brothers and sisters give a parent's address
+            return [each for each in fits if each in self._first_fit(_name_keys(person))] or fits
+        return fits or self.by_other_ids(person)
 
     def by_other_ids(self, person: Person) -> list[str]:
         """Ids of different kinds can coincide, so the name must not speak against these."""

@@ -48,10 +48,11 @@ SAMPLE_ROWS = 5_000
 
 def is_log(sheet: Sheet) -> bool:
     by_header = _by_header(sheet).keys() - {"time"}
-    if (student := sheet.find("student")) and len(by_header) < 5:
-        # Earlybell's own events may keep Moodle's descriptions, but go by ids and not by names.
-        is_own = sheet.has("action") and student not in _holding(sheet, r"\D \D")
-        return not is_own and bool(_holding(sheet, DESCRIPTION))
+    if student := sheet.find("student"):
+        # Earlybell's own events may keep Moodle's columns, but go by ids and not by names.
+        if sheet.has("action") and student not in _holding(sheet, r"\D \D"):
+            return False
+        return len(by_header) >= 5 or bool(_holding(sheet, DESCRIPTION))
     is_collapsed = [key(column) for column in sheet.columns] == ["unnamed1", "ip"]
     return len(by_header) >= 3 or is_collapsed or bool(_holding(sheet, DESCRIPTION))
 
@@ -76,7 +77,7 @@ def columns_of(sheet: Sheet) -> dict[str, str]:
             "CSV or Excel."
         )
     if "time" not in found:
-        found["time"] = sheet.need("Time", "timestamp", "date")
+        found["time"] = sheet.need("Time", "timestamp", "timecreated", "date")
     return found
 
 
