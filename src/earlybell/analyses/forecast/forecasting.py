@@ -17,8 +17,8 @@ from earlybell.analyses.forecast.table import id_column, open_table, student_ids
 from earlybell.errors import InputError
 from earlybell.learn.counting import DRIFT, Count
 from earlybell.progress import track
-from earlybell.readers.reading import Source
 from earlybell.readers.sheet import Sheet, match, unknown_column
+from earlybell.readers.sources import Source
 from earlybell.tables import Account
 from earlybell.words import listing
 

@@ -11,8 +11,8 @@ from earlybell.readers import persons
 from earlybell.readers.opening.files import find_files
 from earlybell.readers.opening.formats import OPENERS, sheets_in
 from earlybell.readers.opening.grids import column_names, sheet_of
-from earlybell.readers.reading import Source, _as_polars
 from earlybell.readers.sheet import ROW, Sheet, key
+from earlybell.readers.sources import Source, as_polars
 from earlybell.readers.values import as_ids
 from earlybell.tables import Account
 from earlybell.words import listing
@@ -33,7 +33,7 @@ def open_table(source: Source, role: str, expected: Iterable[str], account: Acco
     if isinstance(source, str | PathLike):
         sheet = _sheet_in(Path(source), {key(name) for name in expected} - {""}, account)
     else:
-        frame = _as_polars(source)
+        frame = as_polars(source)
         named = frame.rename(dict(zip(frame.columns, column_names(frame.columns), strict=True)))
         sheet = sheet_of(named, f"the table of {role}")
     if sheet.table.is_empty():
