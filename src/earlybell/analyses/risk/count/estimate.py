@@ -34,12 +34,16 @@ def count_class(students: pl.DataFrame, usual: Expectation) -> Count:
     real = chance + (per_log_odds * (COHORT_SPREAD + 2 * unlike)) ** 2
     move = slope @ (unusual * real / (real + noise) * sizes / students.height)
     leads = _banded(slope @ np.nan_to_num(values - means[:, None]))
+    at_usual = leads + _offset_for(rate, leads)
+    # Late in a course most students are far from the line, and an error in their log-odds moves
+    # the rate this many times less. Only part of that is real certainty, so the root is restored.
+    stiffness = rate * (1 - rate) / np.mean(expit(at_usual) * expit(-at_usual))
     return estimate_count(
-        expit(leads + _offset_for(rate, leads) + move),
+        expit(at_usual + move),
         rate,
         usual.learned_from,
         shift=SHIFT + unlike / 2,
-        drift=np.sqrt(usual.rate.variance),
+        drift=np.sqrt(usual.rate.variance * stiffness),
         draws=DRAWS,
     )
 
