@@ -70,9 +70,8 @@ def protocol(folder, scratch):
     print_table("AUC on the OULAD protocol", HEADER, _rows(scored, _auc, "{:.3f}"))
     print_table("Wasted contacts among the top 10%", HEADER, _rows(scored, _wasted, "{:.0%}"))
 
-    # Both leave the order alone, and every method counts alike.
     by_command(*_usual_rates(past), counted_as="`--usual-rate`, the subject's past")
-    del counts["`train --method tree`"]
+    del counts["`train --method tree`"]  # every method counts alike
     print_counts(counts, scored["`train`"], past)
 
 
