@@ -136,9 +136,8 @@ def _trials(table, splits):
 class GivenScores(ClassifierMixin, BaseEstimator):
     """Its one column is the probability, so that QuaPy can be handed the same scores."""
 
-    classes_ = np.array([0, 1])
-
     def fit(self, X, y):
+        self.classes_ = np.array([0, 1])
         return self
 
     def predict_proba(self, X):
@@ -174,7 +173,7 @@ def _print_errors(results):
     best = min(
         (m for m in errors if m.startswith("QuaPy")), key=lambda m: results[errors[m]].mean()
     )
-    repeats = results.group_by("repeat").mean().sort("repeat")
+    repeats = results.group_by("repeat").agg(cs.float().mean()).sort("repeat")
     ours, theirs = repeats["error Default"].to_numpy(), repeats[errors[best]].to_numpy()
     redrawn = np.random.default_rng(0).integers(len(ours), size=(2000, len(ours)))
     low, high = np.quantile(1 - ours[redrawn].sum(1) / theirs[redrawn].sum(1), [0.025, 0.975])

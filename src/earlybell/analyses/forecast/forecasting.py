@@ -127,7 +127,10 @@ def _apply(model: ForecastModel, cohort: Sheet, request: Request, account: Accou
     cells = matrix(model.columns, table)
     prediction = predict(model, cells, comparing.blindness(model, table), request.seed)
     count = prediction.count()
-    predicted = count.chances >= (0.5 if model.voters else model.blend.threshold)
+    # The blend's cut comes before the cohort's move, so no flag depends on a student's classmates.
+    predicted = (
+        count.chances > 0.5 if model.voters else prediction.calibrated >= model.blend.threshold
+    )
     is_of_concern = predicted | (count.chances > model.blend.profile.rate)
 
     student = id_column(cohort, request.column.get("student", model.student_column))
@@ -136,6 +139,8 @@ def _apply(model: ForecastModel, cohort: Sheet, request: Request, account: Accou
         account.notes.append(
             f"{cohort.name} has {len(ids):,} rows for {ids.n_unique():,} students; all count."
         )
+    if student is None:
+        account.notes.append(f"{cohort.name} has no ids, so its students are numbered from 1.")
     why = reasons(model, table, written, cells, is_of_concern)
     parts = [
         ids,

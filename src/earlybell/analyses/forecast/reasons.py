@@ -6,14 +6,16 @@ import numpy as np
 import polars as pl
 
 from earlybell.analyses.forecast.encoding import Category, Column, by_column
+from earlybell.analyses.forecast.groups import SMALLEST_GROUP
 from earlybell.analyses.forecast.model import ForecastModel
 from earlybell.analyses.forecast.predictors import as_text
 from earlybell.learn.counting import Flags, Floats
+from earlybell.learn.novelty import Profile
 from earlybell.words import figure
 
 MOST_REASONS = 3
 # In log-odds, and beside the student's strongest reason.
-LEAST_PUSH, LEAST_SHARE = 0.05, 0.1
+LEAST_PUSH, LEAST_SHARE = 0.05, 0.05
 
 
 def reasons(
@@ -29,10 +31,14 @@ def reasons(
     values = [
         _shown(written[c.name]) if isinstance(c, Category) else table[c.name] for c in model.columns
     ]
+    rates = _failure_rates(model)
     found: list[list[str]] = [[] for _ in range(table.height)]
     for row in np.flatnonzero(wanted).tolist():
         places = [place for place in strongest[row] if pushes[row, place] >= least[row]]
-        sentences = (_comparison(model.columns[place], values[place][row]) for place in places)
+        sentences = (
+            _comparison(model.columns[place], values[place][row], rates[place], profile)
+            for place in places
+        )
         found[row] = list(filter(None, sentences))
     return found
 
@@ -43,13 +49,30 @@ def _shown(values: pl.Series) -> pl.Series:
     ).to_series()
 
 
-def _comparison(column: Column, value: Any) -> str | None:
-    if isinstance(column, Category):
-        share = column.shares.get((value or "").strip().lower())
+def _failure_rates(model: ForecastModel) -> list[Floats]:
+    """For each column, the past failure rate within each of its yes-or-no parts."""
+    past = model.blend.profile
+    overall = np.array(past.scaling.centres)
+    among_failed = overall + np.multiply(past.positive_means, past.scaling.spreads)
+    rates = past.rate * among_failed / np.where(overall == 0, 1, overall)
+    return np.split(rates, np.cumsum([column.width for column in model.columns])[:-1])
+
+
+def _comparison(column: Column, value: Any, rates: Floats, past: Profile) -> str | None:
+    def of_group(share: float, rate: float) -> str | None:
         what = f'"{value}"' if value else "empty"
-        return f"{column.name} is {what}, as for {share:.0%} of past students" if share else None
+        if round(share * past.size) < SMALLEST_GROUP or rate <= past.rate:
+            return None
+        return (
+            f"{column.name} is {what}; {rate:.0%} of such students failed, against {past.rate:.0%}"
+        )
+
+    if isinstance(column, Category):
+        own = (value or "").strip().lower()
+        rate = dict(zip(column.shares, rates, strict=False)).get(own, 0)
+        return of_group(column.shares.get(own, 0), rate)
     if value is None:
-        return f"{column.name} is empty, as for {column.unknown:.0%} of past students"
+        return of_group(column.unknown, rates[1]) if column.flags_gaps else None
     # The median reads better, but says nothing to a student who is on it or across it.
     is_beyond = (value - column.median) * (value - column.mean) > 0
     usual, name = (column.median, "median") if is_beyond else (column.mean, "average")
