@@ -67,6 +67,7 @@ def test_the_count_is_near_the_truth_and_everything_adds_up(result):
     shown = forecast_report.group_rows(result.findings)
     assert sum(row["expected"] for row in shown) == round(count["expected"])
     assert not summary["unlike_past"]
+    assert summary["notes"] == []
 
 
 def test_students_come_by_risk_with_reasons(result):
@@ -159,6 +160,7 @@ def test_noise_is_not_called_useful_even_where_students_repeat():
     evaluation = forecast.summary["evaluation"]
     assert evaluation["auc"] < 0.65
     assert "is not useful" in forecast.html
+    assert "60 of the cohort's ids" in forecast.summary["notes"][0]
     assert "repeated" in {leak["kind"] for leak in forecast.summary["leaks"]}
 
 
@@ -197,6 +199,13 @@ def test_a_model_is_not_misapplied(result, folder):
         earlybell.forecast(COHORT, model=result, ignore="mark")
     with pytest.raises(InputError, match=r'have numbers there, but this has "B\+"'):
         earlybell.forecast(COHORT.with_columns(mark=pl.lit("B+")), model=result)
+
+
+def test_a_category_as_a_reason_has_its_true_past_rate():
+    houses = ["East"] * 30 + ["West"] * 50
+    past = pl.DataFrame({"house": houses, "failed": np.repeat([1, 0, 1, 0], [18, 12, 2, 48])})
+    reasons = earlybell.forecast(past, past[29:31], fail="failed=1").students["reasons"]
+    assert reasons.to_list() == ['house is "East"; 60% of such students failed, against 25%', None]
 
 
 def test_a_class_list_is_not_replaced(result, tmp_path):

@@ -94,9 +94,9 @@ def test_another_rate_is_no_novelty_but_another_population_is():
 
 @pytest.mark.parametrize("estimator", [None, LogisticRegression(), LinearSVC()], ids=str)
 def test_the_default_follows_a_weaker_group_with_any_classifier(estimator):
-    quantifier = Quantifier(estimator).fit(*people(400, 0.2, 0))
-    weaker = [people(200, 0.6, seed)[0] for seed in range(1, 11)]
-    assert np.mean([quantifier.predict(group) for group in weaker]) == pytest.approx(0.6, abs=0.05)
+    fitted = [Quantifier(estimator).fit(*people(400, 0.2, seed)) for seed in range(5)]
+    found = [each.predict(people(200, 0.6, 9 + seed)[0]) for seed, each in enumerate(fitted)]
+    assert np.mean(found) == pytest.approx(0.6, abs=0.04)
 
 
 def test_the_interval_holds_over_fresh_pasts_and_groups():

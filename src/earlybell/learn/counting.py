@@ -96,8 +96,12 @@ def _weigh_moves(
     ratios = rates / rate * chance + (1 - rates) / (1 - rate) * (1 - chance)
     likelihood = np.log(ratios) @ sizes / sizes.sum()
     # The group is compared with a past that is itself a sample and may have drifted, so it counts
-    # for fewer cases than it has.
-    worth = 1 / (1 / sizes.sum() + 1 / past + drift**2 * np.average(_spread(bands), weights=sizes))
+    # for fewer cases than it has. The past errs most about a group full of a class it seldom saw.
+    likeliest = rates[likelihood.argmax(), 0]
+    past_error = (likeliest**2 / rate + (1 - likeliest) ** 2 / (1 - rate)) / past
+    worth = 1 / (
+        1 / sizes.sum() + past_error + drift**2 * np.average(_spread(bands), weights=sizes)
+    )
     prior = -(TAIL_FREEDOM + 1) / 2 * np.log1p((MOVES / shift) ** 2 / TAIL_FREEDOM)
     posterior = worth * likelihood + prior
     weights = np.exp(posterior - posterior.max())

@@ -97,6 +97,8 @@ def from_past(past_source: Source, cohort_source: Source, request: Request) -> F
     from earlybell.analyses.forecast.learning import learn
 
     ids = student_ids(past, student).alias(student) if student else None
+    if ids is not None and (own := cohort.find(ids.name)):
+        account.notes += _overlap(ids, student_ids(cohort, own))
     model = learn(choice, failed, ids, request.fail, request.method or METHODS[0], request.seed)
     return _apply(model, cohort, request, account)
 
@@ -164,6 +166,16 @@ def _apply(model: ForecastModel, cohort: Sheet, request: Request, account: Accou
         is_widened=prediction.drift > 2.5 * DRIFT,
         account=account,
     )
+
+
+def _overlap(past: pl.Series, cohort: pl.Series) -> list[str]:
+    """A few students may be resitting. Most of them is a sign of the wrong file."""
+    shared = cohort.is_in(past.implode()).sum()
+    note = (
+        f"{shared:,} of the cohort's ids are among the past students' too. If those are the same "
+        "records, the model has seen their outcomes, and their risks are no forecast."
+    )
+    return [note] if 2 * shared > len(cohort) else []
 
 
 def _rename(sheets: list[Sheet], mapping: dict[str, str]) -> None:

@@ -15,7 +15,7 @@ from earlybell.words import figure
 
 MOST_REASONS = 3
 # In log-odds, and beside the student's strongest reason.
-LEAST_PUSH, LEAST_SHARE = 0.05, 0.05
+LEAST_PUSH, LEAST_SHARE = 0.01, 0.05
 
 
 def reasons(
