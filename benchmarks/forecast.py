@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 import polars.selectors as cs
+from joblib import parallel_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
@@ -92,6 +93,7 @@ def protocol(oulad, _, parity=1):
         list(SAME_METHODS),
         [[f"{results[f'gap {name}'].max():.1e}" for name in SAME_METHODS]],
     )
+    print(f"\nACC is undefined in {results['gap ACC'].null_count()} of {results.height} cohorts.")
 
 
 def _trials(table, splits):
@@ -153,6 +155,9 @@ def _gaps(scores, held_out, failed):
         peer = quapy_methods()[name](GivenScores()).fit(held_out[:, None], 1 * failed)
         share = shares.CLASSIC[ours](scores, held_out, failed)
         gaps[f"gap {name}"] = abs(share - peer.predict(scores[:, None])[1])
+    flagged = held_out > 0.5
+    if flagged[failed].mean() == flagged[~failed].mean():
+        gaps["gap ACC"] = None  # every share solves its equation
     return gaps
 
 
@@ -200,11 +205,11 @@ def speed(oulad, scratch):
         cohort = cells[400 : 400 + size]
         seconds = [median_seconds(partial(ours.count, cohort, draws=DRAWS))]
         for peer in peers.values():
-            # QuaPy spreads its draws over processes; one process is fairer if that is slower.
-            ways = [peer.aggregate_conf, peer.aggregate_conf_sequential__]
-            seconds.append(
-                min(median_seconds(partial(_interval, peer, way, cohort), 3) for way in ways)
+            # QuaPy spreads its draws over processes; it gets the faster of that and one process.
+            timed = (
+                partial(_interval, peer, cohort, backend) for backend in ("loky", "sequential")
             )
+            seconds.append(min(median_seconds(work, 3) for work in timed))
         times = (f"{1000 * each:.0f} ms" for each in seconds)
         rows.append([f"{size:,}", *times, f"{seconds[0] / min(seconds[1:]):.2f}"])
     print_table(
@@ -227,5 +232,6 @@ def speed(oulad, scratch):
     print_table("The whole command", ["Past", "Cohort", "Method", "Time", "Peak memory"], rows)
 
 
-def _interval(peer, way, cohort):
-    return way(peer.quantifier.classify(cohort))
+def _interval(peer, cohort, backend):
+    with parallel_config(backend):
+        return peer.predict_conf(cohort)

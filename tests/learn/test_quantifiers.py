@@ -39,7 +39,7 @@ def test_classic_shares_by_hand(method, share):
 def test_em_finds_the_mixture():
     # A test that is right four times in five fires for 65% of a group that is 75% positive.
     group = np.repeat([0.8, 0.2], [65, 35])
-    assert shares.expectation_maximisation(group, 0.5) == pytest.approx(0.75, abs=1e-4)
+    assert shares.expectation_maximisation(group, 0.5) == pytest.approx(0.75, abs=1e-3)
 
 
 def test_an_adjusted_share_stays_in_range_and_survives_a_blind_classifier():

@@ -20,7 +20,7 @@ SHIFT, DRIFT = 0.35, 0.12
 TAIL_FREEDOM = 3
 MOVES = np.linspace(-5, 5, 201)
 # Cases this close in log-odds are handled together, so the cost does not grow with the group.
-STEP = 0.02
+STEP = 0.2
 SUREST = 1e-6
 
 

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from earlybell.learn.counting import Flags, Floats
 
-EM_STEPS, EM_TOLERANCE = 1000, 1e-6
+# EM stops where QuaPy's does, so that figures can be compared.
+FEWEST_STEPS, MOST_STEPS, TOLERANCE = 12, 1000, 1e-4
 
 
 def classify_and_count(probabilities: Floats) -> float:
@@ -36,11 +37,11 @@ def adjusted_sum(probabilities: Floats, held_out: Floats, positive: Flags) -> fl
 
 def expectation_maximisation(probabilities: Floats, past_rate: float) -> float:
     rate = past_rate
-    for _ in range(EM_STEPS):
+    for step in range(1, MOST_STEPS + 1):
         as_positive = probabilities * rate / past_rate
         as_negative = (1 - probabilities) * (1 - rate) / (1 - past_rate)
         before, rate = rate, float(np.mean(as_positive / (as_positive + as_negative)))
-        if abs(rate - before) < EM_TOLERANCE:
+        if abs(rate - before) < TOLERANCE and step >= FEWEST_STEPS:
             break
     return rate
 
