@@ -364,3 +364,10 @@ def test_a_log_by_name_does_not_merge_with_one_by_id(tmp_path):
     write(tmp_path, "edited.csv", csv_text(row[:6] for row in rows_in("en")))
     with pytest.raises(InputError, match=r"edited\.csv has no descriptions"):
         earlybell.read(tmp_path)
+
+
+@pytest.mark.parametrize("edit", [str.upper, str.lower, lambda text: text.replace("'", "’")])
+def test_descriptions_in_another_case_or_with_curly_quotes(tmp_path, clean, edit):
+    header, *rows = rows_in("en")
+    edited = [[*row[:6], edit(row[6]), *row[7:]] for row in rows]
+    assert essence(write(tmp_path, "log.csv", csv_text([header, *edited]))) == clean(0)

@@ -10,6 +10,7 @@ from earlybell.readers.sheet import Sheet
 BLANKS = ["-", "--", "–", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"]
 YES = ["true", "t", "yes", "y", "1", "1.0", "x", "✓", "wahr", "verdadero", "vrai"]
 NO = ["false", "f", "no", "n", "0", "0.0", "falsch", "falso", "faux"]
+MANY = 100_000
 SCIENTIFIC = r"^\d(?:[.,]\d+)?[eE]\+\d+$"
 # How a spreadsheet saves a number of twelve digits or more.
 ROUNDED = r"^\d(?:[.,]\d{1,5})?[eE]\+(?:1[1-9]|[2-9]\d)$"
@@ -17,6 +18,13 @@ ROUNDED = r"^\d(?:[.,]\d{1,5})?[eE]\+(?:1[1-9]|[2-9]\d)$"
 
 def per_distinct(values: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Convert each distinct value once; a log repeats a few of them millions of times."""
+    if values.dtype == pl.String and len(values) > MANY and values.count():
+        # Numbering the values looks each one up once, where replacing them would do so twice.
+        codes = values.cast(pl.Categorical(pl.Categories.random()))
+        distinct = codes.drop_nulls().unique()
+        in_order = distinct.gather(distinct.to_physical().arg_sort()).cast(pl.String)
+        if codes.to_physical().max() == len(distinct) - 1:
+            return convert(in_order).gather(codes.to_physical()).alias(values.name)
     distinct = values.drop_nulls().unique()
     converted = convert(distinct)
     if distinct.is_empty():

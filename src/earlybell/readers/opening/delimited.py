@@ -66,7 +66,9 @@ def _ends_rows_with_returns(top: bytes) -> bool:
 
 
 def _end_of_last_row(text: bytes, quotes_before: int) -> int:
-    quotes = quotes_before + int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"')))
+    # In pieces, so that comparing needs no fresh memory.
+    pieces = np.array_split(np.frombuffer(text, np.uint8), 256)
+    quotes = quotes_before + sum(int(np.count_nonzero(piece == ord('"'))) for piece in pieces)
     end = len(text)
     while (line_break := text.rfind(b"\n", 0, end)) >= 0:
         quotes -= text.count(b'"', line_break, end)

@@ -101,9 +101,9 @@ def under_header(table: pl.DataFrame, name: str, first_row: int, is_end: bool = 
 
 def _untidy_columns(rows: pl.DataFrame) -> list[str]:
     """Looking is cheaper than cleaning, and most columns need none."""
-    text = cs.string()
-    is_untidy = (text.str.strip_chars().str.len_bytes() < text.str.len_bytes()) | (text == "")
-    found = rows.select((is_untidy | text.str.starts_with("'")).any())
+    text, length = cs.string(), cs.string().str.len_bytes()
+    has_spaces = text.str.strip_chars().str.len_bytes().sum() < length.sum()
+    found = rows.select(has_spaces | (length.min() == 0) | text.str.starts_with("'").any())
     return [column.name for column in found if column.any()]
 
 

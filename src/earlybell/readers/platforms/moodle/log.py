@@ -26,6 +26,7 @@ from earlybell.tables import ID, Account
 from earlybell.words import listing
 
 LABELS = ["course", "name", "affected", "context", "component", "event", "origin"]
+MODULE_ID = "course module id '"
 MOST_PASTED = 30
 
 description, context = pl.col("description"), pl.col("context")
@@ -107,21 +108,21 @@ def _digest(
         name: pl.col(found[name]).cast(pl.String) if name in found else pl.lit(None, pl.String)
         for name in [*LABELS, "description"]
     }
-    if block.head(100).select(text["description"].str.contains("id [\u2018’]").any()).item():
-        text["description"] = text["description"].str.replace_all("[\u2018’]", "'")
-    actor = description.str.extract(r"^(?:the )?user (?:with (?:the )?id )?['\"]?(-?\d+)")
+    text["description"] = _as_moodle_wrote(text["description"], block.head(100))
+    actor = description.str.extract(r"^(?:[Tt]he u|U|u)ser (?:with (?:the )?id )?['\"]?(-?\d+)")
+    module = description.str.extract(f"{MODULE_ID}[0-9]+", 0).str.strip_prefix(MODULE_ID)
     rows = (
         block.lazy()
         .select(
             ROW,
             found["time"],
             *(text[name].cast(ID).alias(f"_{name}") for name in LABELS),
-            _description=text["description"].str.to_lowercase(),
+            _description=text["description"],
         )
         .rename({f"_{name}": name for name in [*LABELS, "description"]})
         .with_columns(
             student=actor.cast(ID),
-            module=description.str.extract(r"course module id '(\d+)").cast(ID),
+            module=module.cast(ID),
             wording=description.hash(),
         )
         .collect()
@@ -137,6 +138,17 @@ def _digest(
     )
     may_be_deed = description.str.contains(deeds.ANY_DESCRIPTION)
     return rows.with_columns(pl.when(may_be_deed).then(description) + "")
+
+
+def _as_moodle_wrote(description: pl.Expr, sample: pl.DataFrame) -> pl.Expr:
+    """Undo a change of case or of quotation marks, which few files need."""
+    is_edited = description.str.contains("(?i)^the user with id") & ~description.str.starts_with(
+        "The user with id '"
+    )
+    if not sample.select(is_edited.mean() > 0.5).item():
+        return description
+    plain = description.str.to_lowercase().str.replace_all("[\u2018’]", "'")
+    return plain.str.replace("^the ", "The ")
 
 
 def _by_title() -> pl.Expr:

@@ -16,7 +16,7 @@ from earlybell.tables import ID, Account
 REQUIRED = ["userid", "courseid", "timecreated"]
 IDS = ["userid", "courseid", "relateduserid", "realuserid", "contextlevel", "contextinstanceid"]
 LABELS, DETAILS = ["eventname", "component", "origin"], ["objectid", "other"]
-MODULE_LEVEL, COURSE_LEVEL = "70", "50"
+MODULE_LEVEL, COURSE_LEVEL = 70, 50
 # The site itself, and its front page.
 NO_COURSE = ["0", "1"]
 
@@ -43,7 +43,9 @@ def read_logstore(sheet: Sheet, options: Options, account: Account) -> list[Log]
     sheet.keep(~pl.col("course").is_in(NO_COURSE), rows.OUTSIDE)
     times = read_times(sheet, {"time": when}, options, is_log=True)
     sheet.refuse_any(times[-1].is_null(), when, "is no time. Dump the table again.")
-    table = sheet.table.with_columns(times).sort("time", ROW, descending=True)
+    table = sheet.table.drop(ROW, when).with_columns(times).reverse()
+    if not table["time"].is_sorted(descending=True):
+        table = table.sort("time", descending=True, maintain_order=True)
     sheet.table = pl.DataFrame()
     logs = []
     for (number,), log in table.group_by("course"):
@@ -72,7 +74,7 @@ def _digest(found: dict[str, str | None], when: str, block: pl.DataFrame) -> pl.
     def whole(name: str) -> pl.Expr:
         """Empty for \\N and NULL, and 12 for a spreadsheet's 12.0."""
         number = text(name).str.strip_suffix(",0").cast(pl.Float64, strict=False)
-        return number.cast(pl.Int64, strict=False).cast(pl.String).cast(ID)
+        return number.cast(pl.Int64, strict=False)
 
     log = (
         block.lazy()
@@ -102,33 +104,38 @@ def _digest(found: dict[str, str | None], when: str, block: pl.DataFrame) -> pl.
     kind = _field(details, "modulename")
     object_id = pl.when(deed.is_not_null()).then("objectid").str.extract(r"^(\d+)")
     is_of_group = deed.is_in([deeds.ADDS_TO_GROUP, deeds.TAKES_FROM_GROUP])
-    return log.select(
+    kept = log.lazy().select(
         ROW,
         when,
         "action",
-        course="courseid",
-        student=student,
+        course=_as_id(pl.col("courseid")),
+        student=_as_id(student),
         event=event,
         deed=pl.when(to_draft).then(pl.lit(deeds.TAKES_BACK, deeds.DEED)).otherwise(deed),
-        module=pl.when(pl.col("contextlevel") == MODULE_LEVEL).then("contextinstanceid"),
+        module=_as_id(pl.when(pl.col("contextlevel") == MODULE_LEVEL).then("contextinstanceid")),
         is_of_course=pl.col("contextlevel") == COURSE_LEVEL,
         title=(kind.replace(rows.MODULES) + ": " + _field(details, "name")).cast(ID),
         course_title=_field(details, "fullname").cast(ID),
-        target=pl.when(deed.is_not_null()).then("relateduserid"),
+        target=_as_id(pl.when(deed.is_not_null()).then("relateduserid")),
         role=object_id.cast(ID),
         group=pl.coalesce(pl.when(is_of_group).then(object_id), _field(details, "groupid")).cast(
             ID
         ),
         skipped=rows.because(
             {
-                rows.BY_NOBODY: student == "0",
-                rows.BY_MOODLE: (student == "-1") | pl.col("origin").is_in(["cli", "restore"]),
-                rows.LOGGED_IN_AS: pl.col("realuserid") != "0",
-                rows.BY_GUEST: student == "1",
+                rows.BY_NOBODY: student == 0,
+                rows.BY_MOODLE: (student == -1) | pl.col("origin").is_in(["cli", "restore"]),
+                rows.LOGGED_IN_AS: pl.col("realuserid") != 0,
+                rows.BY_GUEST: student == 1,
                 rows.UNCLEAR: student.is_null(),
             }
         ),
     )
+    return kept.collect()
+
+
+def _as_id(number: pl.Expr) -> pl.Expr:
+    return number.cast(pl.String).cast(ID)
 
 
 def _is_whole(values: pl.Series) -> bool:
