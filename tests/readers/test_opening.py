@@ -138,3 +138,8 @@ def test_a_cell_shown_as_a_percentage_is_one(tmp_path, shown_as):
         82,
         0.5,
     )
+
+
+def test_a_level_called_average_is_no_totals_row(tmp_path):
+    path = write(tmp_path, "a.csv", "level,student\naverage,a\naverage,b\ngood,c\naverage,d\n")
+    assert earlybell.read(path).students.height == 4

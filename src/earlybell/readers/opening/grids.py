@@ -94,7 +94,9 @@ def under_header(table: pl.DataFrame, name: str, first_row: int, is_end: bool = 
     sheet.keep(~is_header, "the header again")
     last = sheet.table.tail(is_end).select(ROW, label=pl.coalesce(sheet.columns))
     closing = last.filter(pl.col("label").str.contains(CLOSING_ROW))
-    if closing.height:
+    is_alike = pl.coalesce(sheet.columns).is_in(closing["label"].to_list())
+    # A word that other rows begin with too is a value, such as a level called "average".
+    if closing.height and sheet.table.select(is_alike.sum()).item() < 3:
         sheet.keep(pl.col(ROW) != closing[ROW][0], "a totals row")
     return sheet
 
