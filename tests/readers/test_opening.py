@@ -143,3 +143,9 @@ def test_a_cell_shown_as_a_percentage_is_one(tmp_path, shown_as):
 def test_a_level_called_average_is_no_totals_row(tmp_path):
     path = write(tmp_path, "a.csv", "level,student\naverage,a\naverage,b\ngood,c\naverage,d\n")
     assert earlybell.read(path).students.height == 4
+
+
+@pytest.mark.parametrize(("other", "meant"), [("950", 1200), ("3,000,000", 1200), ("100", 1.2)])
+def test_the_rest_of_a_column_shows_whether_a_comma_parts_thousands(other, meant):
+    work = frame("student task score weight", [("a", "t", 1, "1,200"), ("b", "t", 1, other)])
+    assert earlybell.read(work).submissions["weight"][0] == meant

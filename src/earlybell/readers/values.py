@@ -77,12 +77,22 @@ def as_numbers(values: pl.Series) -> pl.Series:
             .str.replace_all(r"[\s%]", "")
             .str.replace("−", "-")
         )
+        if _has_commas_between_thousands(text):
+            text = text.str.replace_all(",", "", literal=True)
         # With both marks, the first of them separates the thousands.
         text = text.str.replace(r"^(-?\d{1,3})[.,](\d{3}[.,]\d+)$", "$1$2").str.replace(",", ".")
         parsed = text.cast(pl.Float64, strict=False)
         return pl.select(pl.when(parsed.is_finite()).then(parsed)).to_series()
 
     return per_distinct(values, convert)
+
+
+def _has_commas_between_thousands(text: pl.Series) -> bool:
+    """1,200 is over a thousand beside 950 or 1,200,000, and otherwise a little over one."""
+    with_commas = text.filter(text.str.contains(",", literal=True))
+    if with_commas.is_empty() or not with_commas.str.contains(r"^-?[1-9]\d{0,2}(,\d{3})+$").all():
+        return False
+    return bool(text.str.contains(r"^-?[2-9]\d\d$|,.*,").any())
 
 
 def ids(sheet: Sheet, column: str, required: bool = False) -> pl.Series:
