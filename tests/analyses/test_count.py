@@ -14,6 +14,7 @@ from earlybell.analyses.risk.count.usual_rates import UsualRates
 from earlybell.analyses.risk.scoring import STARTER_FILE
 from earlybell.cli.main import app
 from earlybell.features.signals import by_day, signals, signals_of
+from earlybell.simulate.course import simulate_course
 from helpers import START, campus, courses, events_on, frame, on, steady_class, write_tables
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -37,6 +38,22 @@ def cohort(size, rate, seed, name="c", subject=None, start=START):
         frame("course student failed", students),
         frame("course student task due submitted score", work),
         frame("course start subject", [(name, start, subject)]),
+    ]
+
+
+def simulated(students, gone=0):
+    """The demo's students, of whom the first `gone` do nothing after week 3."""
+    events, outcomes, work = [], [], []
+    for number, student in enumerate(students):
+        who, last = f"s{number}", START + (timedelta(weeks=3) if number < gone else YEAR)
+        outcomes.append((who, student.enrolled, student.final_mark < 50))
+        events += [(who, a.time, a.kind) for a in student.actions if a.time <= last]
+        work += [(who, task, due, at if due <= last else None) for task, due, at in student.tasks]
+    return [
+        frame("student time action", events),
+        frame("student enrolled failed", outcomes),
+        frame("student task due submitted", work),
+        courses(),
     ]
 
 
@@ -140,6 +157,64 @@ def test_the_count_moves_towards_a_cohort_that_ranks_would_hide(one_course):
     assert strong["expected"] < 16 < usual["expected"] < 24 < 35 < weak["expected"]
     assert usual["low"] <= 20 <= usual["high"]
     assert weak["low"] <= 55 <= weak["high"]
+
+
+@pytest.fixture(scope="module")
+def pool():
+    return simulate_course(START, 180, 10)
+
+
+@pytest.fixture(scope="module", params=["model", "usual_rate"])
+def anchor(request):
+    if request.param == "usual_rate":
+        return {"usual_rate": "34%"}
+    return {"model": earlybell.train(simulated(simulate_course(START, 120, 1)), method="ranks")}
+
+
+def mixed(pool, failing, passing):
+    fail, do_well = ([s for s in pool if (s.final_mark < 50) == fails] for fails in (True, False))
+    return simulated(fail[:failing] + do_well[:passing])
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing", "unlike"), [(5, 95, "stronger"), (30, 60, None), (49, 21, "weaker")]
+)
+def test_an_unlike_class_is_named_and_its_interval_holds(pool, anchor, failing, passing, unlike):
+    course = course_of(mixed(pool, failing, passing), week=11, **anchor)
+    assert course["forecast"]["low"] <= failing <= course["forecast"]["high"]
+    assert course["forecast_by_week"][-1]["unlike_usual"] == unlike
+    if unlike:
+        assert f"much {unlike} class" in course["forecast_caution"]
+    else:
+        assert course["forecast_caution"] is None
+        assert width(course) < 30
+
+
+def test_the_count_follows_a_class_most_of_which_has_stopped(pool, anchor):
+    course = course_of(simulated(pool[:100], gone=60), week=11, **anchor)
+    failing = 60 + sum(student.final_mark < 50 for student in pool[60:100])
+    assert 60 <= course["forecast"]["expected"] < 95
+    assert course["forecast"]["low"] <= failing <= course["forecast"]["high"]
+    assert course["forecast_by_week"][2]["unlike_usual"] is None
+
+
+def test_a_log_alone_does_not_make_a_class_that_has_stopped_look_strong(pool):
+    events, students, _, start = simulated(pool[:100], gone=80)
+    course = course_of(events, students, start, week=11, usual_rate="34%")
+    assert course["forecast_by_week"][-1]["unlike_usual"] != "stronger"
+
+
+def test_the_caution_is_in_the_terminal_the_report_and_the_summary(pool, tmp_path):
+    tables = zip(("events", "students", "work", "courses"), simulated(pool[:30], 20), strict=True)
+    folder = write_tables(tmp_path / "course", dict(tables))
+    arguments = ["check", str(folder), "--week=11", "--usual-rate=34%", f"--out={tmp_path}/out"]
+    printed = " ".join(CliRunner().invoke(app, arguments).stdout.split())
+    (course,) = json.loads((tmp_path / "out/summary.json").read_text())["courses"]
+    caution = course["forecast_caution"]
+    assert caution.startswith("This class looks unlike the usual rate")
+    assert caution in printed
+    assert caution in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "rests mostly on the usual rate" not in printed
 
 
 def test_one_signal_alone_does_not_pass_for_a_weak_cohort(one_course):

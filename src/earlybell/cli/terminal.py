@@ -81,6 +81,8 @@ def _show_list(course: CourseList) -> None:
         _say(f"Improved since last week: {listing(improved)}.", "green")
     if course.count:
         _say(count_report.sentence(course.count), "bold")
+        if unlike_usual := count_report.caution(course.count):
+            _say(unlike_usual, "yellow")
         _say(count_report.basis(course.count))
     _say(" ".join([f"The ranking rests on {basis(course)}.", *not_seen(course).values()]))
     _show_apart(course.apart)

@@ -164,6 +164,7 @@ def _section(course: CourseList) -> dict[str, Any]:
         "medians": medians.row(0),
         "activity": _activity_table(course),
         "count_sentence": count_report.sentence(course.count),
+        "count_caution": count_report.caution(course.count),
         "count": course.count and count_report.section(course.count),
     }
 

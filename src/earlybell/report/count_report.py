@@ -37,6 +37,7 @@ def summary(count: CourseCount | None) -> dict[str, Any]:
     return {
         "forecast": {"expected": now.expected, "low": now.low, "high": now.high},
         "forecast_basis": count.basis,
+        "forecast_caution": caution(count),
         "forecast_by_week": [asdict(week) for week in count.weeks],
     }
 
@@ -55,14 +56,25 @@ def sentence(count: CourseCount | None) -> str:
     return said
 
 
+def caution(count: CourseCount | None) -> str | None:
+    if count is None or not (unlike := count.weeks[-1].unlike_usual):
+        return None
+    anchor = "the past runs" if count.stated_rate is None else "the usual rate"
+    return (
+        f"This class looks unlike {anchor}: its work and activity are those of a much {unlike} "
+        "class. Either it is one, or its tasks or records differ from the usual. The interval "
+        "allows for both, so go by it more than by the count."
+    )
+
+
 def basis(count: CourseCount) -> str:
     if count.stated_rate is None:
         return BASES[count.basis]
     leavers = f", less the {count.left:,} who already left" if count.left else ""
-    return (
-        f"It rests mostly on the usual rate of {100 * count.stated_rate:.3g}% that you gave"
-        f"{leavers}, and is no better than that rate."
-    )
+    rate = f"the usual rate of {100 * count.stated_rate:.3g}% that you gave{leavers}"
+    if count.weeks[-1].unlike_usual:
+        return f"It starts from {rate}."
+    return f"It rests mostly on {rate}, and is no better than that rate."
 
 
 def record(count: CourseCount) -> str:

@@ -2,25 +2,40 @@
 
 A class's mean on a signal differs from the usual for two reasons. Its students are other people,
 which is real; and its calendar, tasks and site are not last year's, which says nothing of them.
-Only the first part may reach the count.
+Only the first part may reach the count, unless the difference is too large to explain away.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from earlybell.analyses.risk.count.expectation import Expectation
+from earlybell.analyses.risk.count.face_value import face_value, nearest_credible
 from earlybell.analyses.risk.scoring import Floats
-from earlybell.learn.counting import Count, estimate_count, expit, logit
+from earlybell.learn.counting import estimate_count, expit, logit
 
 # Both in log-odds of the rate: how much cohorts really differ when their signals are weighed, and
 # how far the count may then follow them.
 COHORT_SPREAD, SHIFT = 0.5, 0.2
+# For the count that takes the signals at face value.
+FREE_SHIFT = 0.5
 # Signals that agree by more standard errors than this show a cohort unlike the past ones.
 STANDARD_ERRORS = 1.5
 BANDS, DRAWS = 6, 1000
+WEAKER, STRONGER = "weaker", "stronger"
 
 
-def count_class(students: pl.DataFrame, usual: Expectation) -> Count:
+@dataclass(frozen=True)
+class ClassCount:
+    expected: float
+    low: int
+    high: int
+    # WEAKER or STRONGER, where the signals are far from what the usual rate implies.
+    unlike_usual: str | None = None
+
+
+def count_class(students: pl.DataFrame, usual: Expectation) -> ClassCount:
     """From a row of signals for each student."""
     rate = float(expit(usual.rate.mean))
     known = {name: signal for name, signal in usual.signals.items() if students[name].count()}
@@ -38,13 +53,30 @@ def count_class(students: pl.DataFrame, usual: Expectation) -> Count:
     # Late in a course most students are far from the line, and an error in their log-odds moves
     # the rate this many times less. Only part of that is real certainty, so the root is restored.
     stiffness = rate * (1 - rate) / np.mean(expit(at_usual) * expit(-at_usual))
-    return estimate_count(
+    count = estimate_count(
         expit(at_usual + move),
         rate,
         usual.learned_from,
         shift=SHIFT + unlike / 2,
         drift=np.sqrt(usual.rate.variance * stiffness),
         draws=DRAWS,
+    )
+    face = face_value(students, usual)
+    if face is None or not face.is_far_from(rate):
+        return ClassCount(count.expected, count.low, count.high)
+
+    size = students.height
+    credible = size * nearest_credible(students, usual, count.expected / size)
+    # Students who do nothing at all can pull the means past any rate, yet each fails only once.
+    chances = expit(at_usual + face.move)
+    undamped = estimate_count(chances, rate, usual.learned_from, shift=FREE_SHIFT, draws=1)
+    expected = float(np.median([count.expected, credible, undamped.expected]))
+    low, high = (round(size * bound) for bound in face.bounds())
+    return ClassCount(
+        expected,
+        min(count.low, low, round(expected)),
+        max(count.high, high, round(expected)),
+        WEAKER if face.rate > rate else STRONGER,
     )
 
 

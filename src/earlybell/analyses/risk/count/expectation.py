@@ -26,6 +26,11 @@ class Usual(NamedTuple):
     level: float
     noise: float
 
+    @property
+    def is_comparable(self) -> bool:
+        """Whether its level says anything of the rate. Signals run from 0 to 1."""
+        return self.slope * self.gap > 0 and self.noise < 1
+
 
 @dataclass(frozen=True)
 class Expectation:

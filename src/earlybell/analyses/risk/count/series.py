@@ -37,6 +37,8 @@ class WeekCount:
     high: int
     # The count at the usual rate, whatever the class is like.
     usual: float
+    # "weaker" or "stronger", for a class whose signals are far from what that rate implies.
+    unlike_usual: str | None
 
 
 @dataclass(frozen=True)
@@ -122,9 +124,8 @@ def _course_count(
             usual = usual.without_the_log()
         count, size = count_class(students, usual), students.height
         at_usual_rate = round(size * float(expit(usual.rate.mean)), 1)
-        weeks.append(
-            WeekCount(label, size, round(count.expected, 1), count.low, count.high, at_usual_rate)
-        )
+        figures = round(count.expected, 1), count.low, count.high
+        weeks.append(WeekCount(label, size, *figures, at_usual_rate, count.unlike_usual))
     basis = _basis(own, about)
     tested = own.count if basis in (SAME_SUBJECT, OTHER_SUBJECTS) and about["week"] else None
     return CourseCount(basis, weeks, len(started) - now.height, about["rate"], tested)
