@@ -121,3 +121,18 @@ def test_methods_use_the_classifiers_own_output():
 def test_bad_methods_are_refused(method, message):
     with pytest.raises(ValueError, match=message):
         Quantifier(LogisticRegression(), method=method).fit(*people(50, 0.3, 0))
+
+
+def test_the_seed_reaches_the_estimator():
+    table, positive = people(100, 0.3, 0)
+    forest = RandomForestClassifier(5)
+    first, second = (Quantifier(forest).fit(table, positive).predict(table) for _ in range(2))
+    assert first == second
+    assert forest.random_state is None
+
+
+def test_class_weights_may_name_the_labels():
+    table, positive = people(100, 0.3, 0)
+    weighted = LogisticRegression(class_weight={"fail": 3, "pass": 1})
+    quantifier = Quantifier(weighted).fit(table, np.where(positive, "fail", "pass"))
+    assert quantifier.predict(table) == pytest.approx(0.7, abs=0.05)

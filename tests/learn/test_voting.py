@@ -22,7 +22,11 @@ def always(label):
     return DummyClassifier(strategy="constant", constant=label)
 
 
-@parametrize_with_checks([VotingEnsemble()])
+def named_members():
+    return [("a", LogisticRegression()), ("b", DecisionTreeClassifier()), ("c", GaussianNB())]
+
+
+@parametrize_with_checks([VotingEnsemble(), VotingEnsemble(named_members())])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -83,3 +87,17 @@ def test_costly_members_learn_from_a_sample():
     ensemble = VotingEnsemble(random_state=0).fit(many, labels)
     neighbours = ensemble.estimators_[ensemble.names_.index("nearest neighbours")]
     assert neighbours.pipeline_[-1].n_samples_fit_ == pytest.approx(ROWS_FOR_COSTLY, abs=2)
+
+
+def test_named_members_can_be_tuned_and_replaced():
+    ensemble = VotingEnsemble(named_members()).set_params(a__C=2, c=always(1)).fit(X, Y)
+    assert ensemble.estimators_[0].C == ensemble.get_params()["a__C"] == 2
+    assert (ensemble.votes(X)[:, 2] == 1).all()
+
+
+def test_selection_keeps_the_labels_that_class_weights_name():
+    weighted = LogisticRegression(class_weight={"fail": 3, "pass": 1})
+    members = [always("pass"), ("weighted", weighted), GaussianNB()]
+    ensemble = VotingEnsemble(members, selection="stability").fit(X, np.where(Y, "fail", "pass"))
+    assert ensemble.stability_["weighted"] > 0.6
+    assert ensemble.stability_["DummyClassifier"] == 0

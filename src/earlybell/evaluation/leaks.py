@@ -8,6 +8,8 @@ FEW_VALUES, ROWS_A_VALUE = 20, 4
 # Errors that a column may make alone, as a share of the rarer class. A mark can honestly come
 # close to the outcome, so it must be nearly perfect; a column of a few values seldom can.
 COPY_IF_NUMBER, COPY_IF_FEW_VALUES, SUSPECT = 0.02, 0.1, 0.15
+# With fewer of a class among them, repeated values could all agree by chance.
+FEWEST_SHARING = 10
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,12 @@ class Leak:
     left_out: bool
 
 
-def audit(values: pl.Series, failed: pl.Series) -> Leak | None:
+def audit(values: pl.Series, failed: pl.Series, students: pl.Series | None = None) -> Leak | None:
     """A copy of the outcome is to be left out; a column that only comes close is named."""
     rows = pl.DataFrame({"value": values, "failed": failed})
+    if students is not None:
+        # A student's rows agree with one another, which is no sign of a copy.
+        rows = rows.with_columns(student=students).unique()
     levels = rows.group_by("value").agg(fails=pl.sum("failed"), passes=(~pl.col("failed")).sum())
     levels = levels.cast({"fails": pl.Int64, "passes": pl.Int64})
     # With a value of their own for every few students, any column would tell them all apart.
@@ -29,14 +34,37 @@ def audit(values: pl.Series, failed: pl.Series) -> Leak | None:
     errors = _errors_by_value(levels if is_coarse else by_presence)
     if values.dtype.is_numeric():
         errors = min(errors, _errors_by_cut(levels))
-    share = errors / min(levels["fails"].sum(), levels["passes"].sum())
-    right = f"alone it tells the outcome of {rows.height - errors:,} of {rows.height:,} students"
+    elif not is_coarse:
+        errors = min(errors, _errors_by_cut(_in_natural_order(levels)))
+    share, judged = errors / _rarer(levels), rows.height
+    shared = levels.filter(pl.col("fails") + pl.col("passes") > 1)
+    is_fine_text = not (is_coarse or values.dtype.is_numeric())
+    if is_fine_text and share > COPY_IF_NUMBER and _rarer(shared) >= FEWEST_SHARING:
+        # Labels in no order are judged by whether students who share one share the outcome.
+        among_shared = _errors_by_value(shared)
+        if among_shared / _rarer(shared) < share:
+            errors, share = among_shared, among_shared / _rarer(shared)
+            judged = int((shared["fails"] + shared["passes"]).sum())
+    right = f"alone it tells the outcome of {judged - errors:,} of {judged:,} students"
     has_few = levels.height <= (3 if values.dtype.is_numeric() else FEW_VALUES)
     if share <= (COPY_IF_FEW_VALUES if has_few else COPY_IF_NUMBER):
         return Leak(values.name, "copy", right, True)
     if share <= SUSPECT:
         return Leak(values.name, "suspect", right, False)
     return None
+
+
+def _rarer(levels: pl.DataFrame) -> int:
+    return int(min(levels["fails"].sum(), levels["passes"].sum()))
+
+
+def _in_natural_order(levels: pl.DataFrame) -> pl.DataFrame:
+    """Text as its rank by letters and then by number, as suits "F7" and "37/100"."""
+    text = pl.col("value").cast(pl.String)
+    letters = text.str.extract(r"^(\D*)")
+    number = text.str.extract(r"(\d+(?:\.\d+)?)").cast(pl.Float64, strict=False)
+    rank = pl.when(text.is_not_null()).then(pl.row_index())
+    return levels.sort(letters, number, text).with_columns(value=rank)
 
 
 def _errors_by_value(levels: pl.DataFrame) -> int:

@@ -10,6 +10,8 @@ from earlybell.learn.novelty import Profile
 DEEPEST = 16
 # A forest's 0 or 1 says only that no tree disagreed.
 FOREST_DOUBT = 0.02
+# A cut that no probability reaches.
+NOBODY = 2.0
 
 
 class Tree(Struct, frozen=True):
@@ -42,7 +44,7 @@ class Blend(Struct, frozen=True):
     weights: list[float]
     trees: list[Tree]
     calibration: Platt
-    # The cut with the best F1 for the rarer class.
+    # The cut with the best F1 for the rarer class, or NOBODY if it would be no better than chance.
     threshold: float
 
     def probabilities(self, table: Floats) -> Floats:

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
-from earlybell.learn.blend import DEEPEST, Blend, Tree, blended
+from earlybell.learn.blend import DEEPEST, NOBODY, Blend, Tree, blended
 from earlybell.learn.calibration import Platt, f1_threshold
 from earlybell.learn.counting import Flags, Floats, logit
 from earlybell.learn.novelty import Profile
@@ -19,6 +20,8 @@ TREES, SMALLEST_LEAF = 120, 3
 # These bound the forest's time and its file's size, however large the table.
 MOST_LEAVES, MOST_ROWS_A_TREE = 256, 10_000
 INVERSE_PENALTY = 0.03
+# Standard errors by which an AUC must pass a half, and the share at which a cut takes nearly all.
+BEYOND_CHANCE, NEARLY_ALL = 1.645, 0.75
 
 
 def fit_blend(
@@ -52,8 +55,17 @@ def fit_blend(
     held_out = calibration.probabilities(scores)
     intercept, weights = _regression(scaled, positive)
     trees = [_plain(tree.tree_) for tree in forest.estimators_]
-    blend = Blend(profile, intercept, weights.tolist(), trees, calibration, f1_threshold(held_out))
-    return blend, held_out
+    cut = _cut(held_out, positive, len(table) if groups is None else len(np.unique(groups)))
+    return Blend(profile, intercept, weights.tolist(), trees, calibration, cut), held_out
+
+
+def _cut(held_out: Floats, positive: Flags, independent_cases: int) -> float:
+    """With nothing to go on, F1 is best when all are put in the rarer class, which helps nobody."""
+    cut, rate = f1_threshold(held_out), positive.mean()
+    flagged = (held_out >= cut).mean()
+    error_by_chance = (12 * independent_cases * rate * (1 - rate)) ** -0.5
+    may_be_chance = roc_auc_score(positive, held_out) < 0.5 + BEYOND_CHANCE * error_by_chance
+    return NOBODY if may_be_chance and not 0 < flagged <= NEARLY_ALL else cut
 
 
 def _regression(scaled: Floats, positive: Flags) -> tuple[float, Floats]:

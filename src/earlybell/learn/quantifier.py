@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.model_selection import cross_val_predict
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from earlybell.learn import shares
@@ -13,7 +13,7 @@ from earlybell.learn.calibration import Platt
 from earlybell.learn.counting import Count, Floats, estimate_count, expit, logit
 from earlybell.learn.novelty import Profile, drift_of
 from earlybell.learn.resampling import folds
-from earlybell.learn.voting import VotingEnsemble, two_classes
+from earlybell.learn.voting import VotingEnsemble, as_fitted, seeded, two_classes
 
 METHODS = ["anchored", *shares.CLASSIC, "vote"]
 # Trees, votes and naive Bayes claim certainty, which no calibration should have to undo.
@@ -31,6 +31,8 @@ class Quantifier(BaseEstimator):  # type: ignore[misc]
     - "acc", "pacc": those two, adjusted by their held-out rates of hits and false alarms;
     - "em": expectation maximisation on the classifier's own probabilities;
     - "vote": the share of a `VotingEnsemble`'s votes; by default, of its five usual members.
+
+    `random_state` seeds the folds, the interval, and an estimator that has no seed.
     """
 
     def __init__(
@@ -55,10 +57,9 @@ class Quantifier(BaseEstimator):  # type: ignore[misc]
             self.estimator_, self.held_out_ = fit_blend(X.astype(float), self.positive_, seed=seed)
             self.calibration_ = Platt(0, 1)
         else:
-            self.estimator_ = clone(estimator).fit(X, labels)
-            output, splits = _best_output(estimator), folds(self.positive_, seed=seed)
-            held_out = cross_val_predict(estimator, X, labels, cv=splits, method=output)
-            self.held_out_ = _as_probabilities(held_out, output)
+            estimator, y = seeded(estimator, seed), self.classes_[labels]
+            self.estimator_ = clone(estimator).fit(X, y)
+            self.held_out_ = self._held_out(estimator, X, y)
             self.calibration_ = Platt.fit(self._log_odds(self.held_out_), self.positive_)
         numbers = _as_numbers(X)
         self.profile_ = None if numbers is None else Profile.fit(numbers, self.positive_)
@@ -92,12 +93,20 @@ class Quantifier(BaseEstimator):  # type: ignore[misc]
             seed=self.random_state,
         )
 
+    def _held_out(self, estimator: Any, X: Any, y: Any) -> Floats:
+        """`cross_val_predict` would renumber the labels, which class weights may name."""
+        X, y = indexable(X, y)
+        held_out = np.zeros(len(y))
+        for learn, test in folds(self.positive_, seed=self.random_state):
+            fitted = clone(estimator).fit(_safe_indexing(X, learn), y[learn])
+            held_out[test] = _probabilities_by(fitted, _safe_indexing(X, test), self.classes_[1])
+        return held_out
+
     def _checked(self, X: Any) -> Any:
-        return validate_data(self, X, reset=False, skip_check_array=self.estimator is not None)
+        return as_fitted(self, X, is_passed_on=self.estimator is not None)
 
     def _probabilities(self, X: Any) -> Floats:
-        output = _best_output(self.estimator_)
-        return _as_probabilities(getattr(self.estimator_, output)(self._checked(X)), output)
+        return _probabilities_by(self.estimator_, self._checked(X), self.classes_[1])
 
     def _log_odds(self, probabilities: Floats) -> Floats:
         rate = self.positive_.mean()
@@ -105,15 +114,14 @@ class Quantifier(BaseEstimator):  # type: ignore[misc]
         return logit(np.clip(probabilities, doubt, 1 - doubt))
 
 
-def _best_output(estimator: Any) -> str:
-    outputs = ["probabilities", "predict_proba", "decision_function", "predict"]
-    return next(output for output in outputs if hasattr(estimator, output))
-
-
-def _as_probabilities(values: Any, output: str) -> Floats:
-    if output == "decision_function":
-        return expit(values)
-    return np.asarray(values[:, 1] if output == "predict_proba" else values, dtype=float)
+def _probabilities_by(estimator: Any, X: Any, positive: Any) -> Floats:
+    if hasattr(estimator, "probabilities"):
+        return np.asarray(estimator.probabilities(X), dtype=float)
+    if hasattr(estimator, "predict_proba"):
+        return np.asarray(estimator.predict_proba(X)[:, 1], dtype=float)
+    if hasattr(estimator, "decision_function"):
+        return expit(estimator.decision_function(X))
+    return np.asarray(estimator.predict(X) == positive, dtype=float)
 
 
 def _as_numbers(X: Any) -> Floats | None:

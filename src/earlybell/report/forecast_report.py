@@ -9,6 +9,7 @@ import polars as pl
 
 from earlybell.analyses.forecast.forecasting import Forecast
 from earlybell.analyses.forecast.model import ForecastModel, Verdicts
+from earlybell.learn.blend import NOBODY
 from earlybell.learn.counting import Count
 from earlybell.report.pages import account_summary, render
 from earlybell.words import counted, listing
@@ -89,6 +90,11 @@ def cautions(forecast: Forecast) -> list[str]:
             else "If that is a change in how things are recorded, the forecast will mislead."
         )
         found.append(f"This cohort looks unlike the past: {how}. {advice}")
+    if not forecast.model.voters and forecast.model.blend.threshold == NOBODY:
+        found.append(
+            "Nobody is flagged, because these columns told past failures from passes no better "
+            "than chance. Do not act on the order of the students; add columns that say more."
+        )
     if min(past.positives, past.negatives) < FEW_OF_A_CLASS:
         found.append(
             f"Only {min(past.positives, past.negatives)} past students "
@@ -99,6 +105,12 @@ def cautions(forecast: Forecast) -> list[str]:
             found.append(
                 f'"{leak.column}" is used, although {leak.finding}. If it is not known before the '
                 "outcome, leave it out with --ignore."
+            )
+        elif leak.kind == "copy":
+            found.append(
+                f'"{leak.column}" is left out as a copy of the outcome: {leak.finding}. If it is '
+                "known beforehand, as a midterm mark is, learn again with "
+                f'--use "{leak.column}" to bring it back.'
             )
     return found
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from earlybell.analyses.forecast.encoding import Category, Column, Number, by_column
 from earlybell.analyses.forecast.model import ForecastModel
-from earlybell.analyses.forecast.predictors import as_number, as_text
+from earlybell.analyses.forecast.predictors import as_number, as_text, refuse_huge
 from earlybell.errors import InputError
 from earlybell.readers.sheet import Sheet, match
 from earlybell.words import figure, listing
@@ -42,21 +42,23 @@ def as_written(columns: list[Column], cohort: Sheet) -> pl.DataFrame:
 
 
 def in_past_terms(
-    columns: list[Column], written: pl.DataFrame, file: str, notes: list[str]
+    model: ForecastModel, written: pl.DataFrame, file: str, notes: list[str]
 ) -> pl.DataFrame:
     converted = []
-    for column in columns:
+    for column in model.columns:
         values = written[column.name]
         if isinstance(column, Category):
             converted.append(as_text(values))
             continue
         numbers = as_number(values)
         words = values.filter(numbers.is_null() & as_text(values).is_not_null())
-        if len(words) > max(numbers.count(), 2):
+        new = words.filter(~as_text(words).is_in(model.gap_words.get(column.name, [])))
+        if len(new) > max(numbers.count(), 2):
             raise InputError(
-                f'{file}, column "{column.name}": the past students have numbers there, but this '
-                f'has "{str(words[0])[:60]}". Write both alike, or learn again with --ignore.'
+                f'{file}, column "{column.name}": the past students mostly have numbers there, but '
+                f'this has "{str(new[0])[:60]}". Write both alike, or learn again with --ignore.'
             )
+        refuse_huge(numbers, file)
         if len(words):
             notes.append(unread(file, words))
         converted.append(numbers)
@@ -78,10 +80,24 @@ def differences(model: ForecastModel, table: pl.DataFrame) -> list[Difference]:
 
 
 def blindness(model: ForecastModel, table: pl.DataFrame) -> float:
-    """The share of what the model relies on that is newly empty, or of a kind never seen."""
+    """The share of what the model relies on that is newly empty, never seen or out of range."""
     reliance = by_column(model.columns, np.abs(model.blend.weights))
-    lost = [_share(c.is_unknown(table[c.name])) - c.unknown for c in model.columns]
+    lost = [
+        _share(c.is_unknown(table[c.name])) - c.unknown + _beyond(c, table[c.name])
+        for c in model.columns
+    ]
     return max(0.0, float(reliance @ lost / (reliance.sum() + 1e-12)))
+
+
+def _beyond(column: Column, values: pl.Series) -> float:
+    """The share outside the past's range, if that is most: no change of rate puts so many there.
+
+    Encoding holds such values at the edge of the range, so the column's mean understates the move.
+    """
+    if isinstance(column, Category):
+        return 0
+    share = _share(~values.is_between(column.low, column.high))
+    return share if share > 0.5 else 0
 
 
 def _compare(column: Column, values: pl.Series) -> list[Difference]:

@@ -1,7 +1,7 @@
 """The whole forecast: check the request, learn or take a model, and apply it to the cohort."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -13,7 +13,13 @@ from earlybell.analyses.forecast.outcome import take_outcome
 from earlybell.analyses.forecast.prediction import predict
 from earlybell.analyses.forecast.predictors import Choice, as_text, choose
 from earlybell.analyses.forecast.reasons import reasons
-from earlybell.analyses.forecast.table import id_column, open_table, student_ids, student_names
+from earlybell.analyses.forecast.table import (
+    id_column,
+    open_table,
+    row_owners,
+    student_ids,
+    student_names,
+)
 from earlybell.errors import InputError
 from earlybell.learn.counting import DRIFT, Count
 from earlybell.progress import track
@@ -71,7 +77,7 @@ def from_past(past_source: Source, cohort_source: Source, request: Request) -> F
     cohort = open_table(cohort_source, "the cohort", [*past.columns, *mapped], account)
     _rename([past, cohort], request.column)
     _group_column(cohort, request.by)
-    outcome, failed = take_outcome(past, request.fail)
+    outcome, failed = take_outcome(past, request.fail, account.notes)
     student = id_column(past, request.column.get("student"))
 
     barred = {outcome: "the outcome"}
@@ -96,7 +102,7 @@ def from_past(past_source: Source, cohort_source: Source, request: Request) -> F
     # Imported here, after the quick checks, because scikit-learn takes a second to load.
     from earlybell.analyses.forecast.learning import learn
 
-    ids = student_ids(past, student).alias(student) if student else None
+    ids = row_owners(past, student)
     if ids is not None and (own := cohort.find(ids.name)):
         account.notes += _overlap(ids, student_ids(cohort, own))
     model = learn(choice, failed, ids, request.fail, request.method or METHODS[0], request.seed)
@@ -125,7 +131,7 @@ def from_model(model: ForecastModel, cohort_source: Source, request: Request) ->
 def _apply(model: ForecastModel, cohort: Sheet, request: Request, account: Account) -> Forecast:
     by = _group_column(cohort, request.by)
     written = comparing.as_written(model.columns, cohort)
-    table = comparing.in_past_terms(model.columns, written, cohort.name, account.notes)
+    table = comparing.in_past_terms(model, written, cohort.name, account.notes)
     cells = matrix(model.columns, table)
     prediction = predict(model, cells, comparing.blindness(model, table), request.seed)
     count = prediction.count()
@@ -211,4 +217,4 @@ def _known_of(cohort: Sheet, choice: Choice) -> Choice:
     empty = [name for name, own in names.items() if not as_text(cohort.table[own]).count()]
     left_out = choice.left_out | dict.fromkeys(empty, "empty in the cohort")
     leaks = [leak for leak in choice.leaks if leak.column not in empty]
-    return Choice(choice.table.drop(empty), left_out, leaks)
+    return replace(choice, table=choice.table.drop(empty), left_out=left_out, leaks=leaks)

@@ -51,6 +51,7 @@ def learn(
         blend=blend,
         evidence=weigh(held, seed),
         voters=voters,
+        gap_words=choice.gap_words,
     )
 
 

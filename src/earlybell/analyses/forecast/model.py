@@ -69,6 +69,8 @@ class ForecastModel(Struct, frozen=True, tag="forecast", tag_field="kind"):
     blend: Blend
     evidence: Evidence
     voters: Voters | None = None
+    # Words that the past had in its columns of numbers, where they were taken as gaps.
+    gap_words: dict[str, list[str]] = {}
 
     @property
     def method(self) -> str:

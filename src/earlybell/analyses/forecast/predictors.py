@@ -1,30 +1,23 @@
 """Which columns to learn from, and why the others are left out."""
 
-import re
 from dataclasses import dataclass, replace
 
 import polars as pl
 
+from earlybell.analyses.forecast import headers
+from earlybell.analyses.forecast.encoding import FEWEST_WITH_A_VALUE
+from earlybell.analyses.forecast.table import holds_people, row_owners
+from earlybell.errors import InputError
 from earlybell.evaluation.leaks import Leak, audit
 from earlybell.learn.counting import Flags
-from earlybell.readers import persons
-from earlybell.readers.sheet import UNNAMED, Sheet, key
+from earlybell.readers.sheet import Sheet
 from earlybell.readers.values import BLANKS, as_numbers, per_distinct
 
-PROTECTED = re.compile(
-    r"\b(?:sex\w*|gender|g[eé]nero|genre|geschlecht|sesso|(?:fe)?male"
-    r"|ethni\w*|etnia|race|racial|ra[zç]a|caste|indigenous|hispanic"
-    r"|na[tcz]ionali\w*|citizen\w*|staatsangeh\w*|international|(?:im)?migra\w*"
-    r"|birth ?(?:place|country)|(?:country|place) ?of ?(?:birth|origin)"
-    r"|religi\w*|faith|konfession"
-    r"|disab\w*|discapacidad|defici[eê]ncia|behinderung|handicap|special (?:\w+ )?needs?|sen|iep"
-    r"|\w*income|salary|ingresos?|renda|\w*einkommen|revenus?|reddito|imd|deprivation|poverty"
-    r"|socio ?economic\w*|ses|fsm|pell|free (?:\w+ ){0,2}(?:meals?|lunch))\b"
-)
-ID_WORD = re.compile(r"\b(?:id|uuid|guid|index|phone|ssn|row|matric\w*|roll|(?:student|user)id)\b")
 DATE = r"^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ t]\d|$)"
 # A column is of numbers even if a few cells say "absent".
 LEAST_SHARE_OF_NUMBERS = 0.8
+# Variances of larger numbers overflow.
+LARGEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -34,6 +27,8 @@ class Choice:
     table: pl.DataFrame
     left_out: dict[str, str]
     leaks: list[Leak]
+    # For columns of numbers, the words that are common there too, such as "absent".
+    gap_words: dict[str, list[str]]
 
 
 def as_text(values: pl.Series) -> pl.Series:
@@ -58,11 +53,19 @@ def typed(values: pl.Series) -> pl.Series:
     return numbers if is_numeric else text
 
 
+def refuse_huge(numbers: pl.Series, file: str) -> None:
+    if len(huge := numbers.filter(numbers.abs() > LARGEST)):
+        raise InputError(
+            f'{file}, column "{numbers.name}": {huge[0]:.3g} is too large to work with. Correct '
+            "it, or learn without the column, with --ignore."
+        )
+
+
 def choose(
     past: Sheet, failed: Flags, barred: dict[str, str], use: list[str], student: str | None
 ) -> Choice:
     """`barred` are columns to leave out, each with its reason. `use` overrules any suspicion."""
-    names = {key(name) for name in persons.HEADERS}
+    owners = row_owners(past, student)
     kept, left_out, leaks = [], dict(barred), []
     for name in past.columns:
         if name in barred:
@@ -70,13 +73,13 @@ def choose(
         values, is_wanted = typed(past.table[name]), name in use
         if values.n_unique() == 1:
             left_out[name] = "the same for every student" if values.count() else "empty"
-        elif not is_wanted and PROTECTED.search(_words(name)):
+        elif not is_wanted and headers.is_protected(name):
             left_out[name] = "a protected attribute"
-        elif not is_wanted and (name == student or _is_id(values, key(name) in names)):
+        elif not is_wanted and (name == student or _is_id(values)):
             left_out[name] = "an id"
             leaks.append(Leak(name, "id", "it is an id, and says nothing of a new student", True))
         else:
-            leak = audit(values, pl.Series(failed))
+            leak = audit(values, pl.Series(failed), owners)
             if leak and leak.left_out and not is_wanted:
                 left_out[name] = "a copy of the outcome"
             elif not is_wanted and (why := _unusable(values)):
@@ -85,25 +88,35 @@ def choose(
                 kept.append(values)
             if leak:
                 leaks.append(replace(leak, left_out=name in left_out))
-    return Choice(pl.DataFrame(kept), left_out, leaks)
+    gap_words = {}
+    for numbers in (values for values in kept if values.dtype != pl.String):
+        refuse_huge(numbers, past.name)
+        if words := _common(as_text(past.table[numbers.name].filter(numbers.is_null()))):
+            gap_words[numbers.name] = words
+    return Choice(pl.DataFrame(kept), left_out, leaks, gap_words)
 
 
-def _words(name: str) -> str:
-    return re.sub(r"[\W_\d]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold()
+def _common(text: pl.Series) -> list[str]:
+    counts = text.drop_nulls().alias("word").value_counts()
+    return sorted(counts.filter(pl.col("count") >= FEWEST_WITH_A_VALUE)["word"])
 
 
-def _is_id(values: pl.Series, is_name: bool) -> bool:
+def _is_id(values: pl.Series) -> bool:
+    if headers.is_id(values.name) or holds_people(values):
+        return True
     known = values.drop_nulls()
     distinct = known.n_unique() / len(known)
-    is_called_id = is_name or values.name.startswith(UNNAMED) or ID_WORD.search(_words(values.name))
+    is_called_id = headers.hints_at_id(values.name)
     if known.dtype == pl.String:
         is_varied = distinct > (0.25 if is_called_id else 0.9) and known.n_unique() > 9
         return is_varied and not _is_date(known) and len(known) > len(values) / 2
     if (known != known.round()).any() or distinct < 0.9 or len(known) < 10:
         return False
+    if headers.is_measure(values.name):
+        return False
     # Without a telling name: row numbers, or long codes that are all of one length.
     low, high = known.sort().gather([0, -1]).to_list()
-    is_serial = high - low < 1.2 * len(known) or (known.is_sorted() and len(known) >= 30)
+    is_serial = high - low < 1.2 * len(known)
     is_code = low >= 10_000 and len(str(int(low))) == len(str(int(high)))
     return bool(is_called_id or (distinct == 1 and (is_serial or is_code)))
 

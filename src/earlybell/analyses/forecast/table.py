@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from earlybell.analyses.forecast import headers
 from earlybell.errors import InputError
 from earlybell.readers import persons
 from earlybell.readers.opening.files import find_files
@@ -24,8 +26,8 @@ ID_HEADERS = [
     *persons.ID_NUMBER,
     *persons.USERNAME,
 ]
-# A student may have sat a few courses. With more rows than this to a value, it names a group.
-MOST_ROWS_AN_ID = 4
+# With fewer different values, a column called "Student" may hold kinds of student.
+FEWEST_PEOPLE = 10
 
 
 def open_table(source: Source, role: str, expected: Iterable[str], account: Account) -> Sheet:
@@ -33,7 +35,7 @@ def open_table(source: Source, role: str, expected: Iterable[str], account: Acco
     if isinstance(source, str | PathLike):
         sheet = _sheet_in(Path(source), {key(name) for name in expected} - {""}, account)
     else:
-        frame = as_polars(source)
+        frame = as_polars(_without_repeated_names(source))
         named = frame.rename(dict(zip(frame.columns, column_names(frame.columns), strict=True)))
         sheet = sheet_of(named, f"the table of {role}")
     if sheet.table.is_empty():
@@ -49,7 +51,15 @@ def open_table(source: Source, role: str, expected: Iterable[str], account: Acco
     return sheet
 
 
-def _sheet_in(path: Path, headers: set[str], account: Account) -> Sheet:
+def _without_repeated_names(frame: Any) -> Any:
+    """pandas lets columns, and the index, share a name. They are numbered, as in a file."""
+    if not hasattr(frame, "reset_index") or not hasattr(frame, "columns"):
+        return frame
+    flat = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    return flat.set_axis(column_names([str(name) for name in flat.columns]), axis=1)
+
+
+def _sheet_in(path: Path, expected: set[str], account: Account) -> Sheet:
     files = [file for file in find_files(path) if file.suffix in OPENERS]
     if len(files) != 1:
         cause = f"holds {len(files)} tables" if files else "is not a table"
@@ -57,10 +67,10 @@ def _sheet_in(path: Path, headers: set[str], account: Account) -> Sheet:
             f"{path} {cause}. Give one CSV, xlsx or Parquet file with a row for each student."
         )
     account.paths.append(files[0].path.resolve())
-    sheets = sheets_in(files[0], headers)
+    sheets = sheets_in(files[0], expected)
     if not sheets:
         raise InputError(f"{path} is empty. Give a table with a row for each student.")
-    sheet = max(sheets, key=lambda sheet: len(headers & set(map(key, sheet.columns))))
+    sheet = max(sheets, key=lambda sheet: len(expected & set(map(key, sheet.columns))))
     if others := [other.name for other in sheets if other is not sheet]:
         account.notes.append(f"{sheet.name} was read, and not {listing(others, 3)}.")
     sheet.read_rest()
@@ -71,11 +81,37 @@ def id_column(sheet: Sheet, chosen: str | None) -> str | None:
     """The column that the user chose, else one that is named like an id and behaves like one."""
     if chosen and sheet.has(chosen):
         return sheet.find(chosen)
-    for name in filter(None, map(sheet.find, [*ID_HEADERS, *persons.EMAIL, *persons.FULL_NAME])):
-        distinct = sheet.table[name].drop_nulls().n_unique()
-        if distinct >= min(sheet.table.height, max(3, sheet.table.height / MOST_ROWS_AN_ID)):
-            return name
+    candidates = [
+        *filter(None, map(sheet.find, ID_HEADERS)),
+        *filter(headers.is_person_id, sheet.columns),
+        *filter(headers.is_person, sheet.columns),
+        *filter(None, map(sheet.find, [*persons.EMAIL, *persons.FULL_NAME])),
+    ]
+    for name in candidates:
+        values = sheet.table[name]
+        distinct = values.drop_nulls().n_unique()
+        # A column that is mostly empty would leave most students without an id.
+        if distinct >= min(len(values), 3) and values.count() >= len(values) / 4:
+            is_mostly_distinct = distinct >= len(values) / 4
+            if not headers.is_person(name) or is_mostly_distinct or holds_people(values):
+                return name
     return None
+
+
+def holds_people(values: pl.Series) -> bool:
+    return headers.is_person(values.name) and values.drop_nulls().n_unique() >= FEWEST_PEOPLE
+
+
+def row_owners(sheet: Sheet, id_name: str | None) -> pl.Series | None:
+    """Whose each row is: by id, or else by name."""
+    if id_name:
+        return student_ids(sheet, id_name).alias(id_name)
+    columns = list(filter(headers.is_person_name, sheet.columns))
+    if not columns:
+        return None
+    name = pl.concat_str(pl.col(columns).cast(pl.String), separator=" ", ignore_nulls=True)
+    known = name.replace("", None).fill_null("row " + pl.col(ROW).cast(pl.String))
+    return sheet.table.select(names=known).to_series()
 
 
 def student_ids(sheet: Sheet, column: str | None) -> pl.Series:
