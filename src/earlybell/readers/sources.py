@@ -13,7 +13,7 @@ import polars as pl
 from earlybell.errors import InputError
 from earlybell.readers.opening import formats, records
 from earlybell.readers.opening.files import File, find_files
-from earlybell.readers.opening.grids import sheet_of
+from earlybell.readers.opening.grids import column_names, sheet_of
 from earlybell.readers.platforms import caliper, moodle, openedx, xapi
 from earlybell.readers.platforms.canvas import submissions, web_logs
 from earlybell.readers.sheet import Sheet
@@ -86,7 +86,10 @@ def as_polars(frame: object) -> pl.DataFrame:
         return frame.lazy().collect()
     if type(frame).__module__.partition(".")[0] == "pandas" and hasattr(frame, "columns"):
         table = cast("pandas.DataFrame", frame)
+        # pandas lets columns, and the index, share a name. They are numbered, as in a file.
+        table = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
+        table = table.set_axis(column_names(list(map(str, table.columns))), axis=1)
         # A column of objects can mix numbers, dates and words, as a file's can.
         mixed = {name: "string" for name, dtype in table.dtypes.items() if dtype == "object"}
-        return pl.from_pandas(table.astype(mixed), include_index=any(table.index.names))
+        return pl.from_pandas(table.astype(mixed))
     raise TypeError(f"expected a path or a pandas or Polars frame, not {type(frame).__name__}")

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -35,7 +34,7 @@ def open_table(source: Source, role: str, expected: Iterable[str], account: Acco
     if isinstance(source, str | PathLike):
         sheet = _sheet_in(Path(source), {key(name) for name in expected} - {""}, account)
     else:
-        frame = as_polars(_without_repeated_names(source))
+        frame = as_polars(source)
         named = frame.rename(dict(zip(frame.columns, column_names(frame.columns), strict=True)))
         sheet = sheet_of(named, f"the table of {role}")
     if sheet.table.is_empty():
@@ -49,14 +48,6 @@ def open_table(source: Source, role: str, expected: Iterable[str], account: Acco
     sheet.account.role = role
     account.files.append(sheet.account)
     return sheet
-
-
-def _without_repeated_names(frame: Any) -> Any:
-    """pandas lets columns, and the index, share a name. They are numbered, as in a file."""
-    if not hasattr(frame, "reset_index") or not hasattr(frame, "columns"):
-        return frame
-    flat = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    return flat.set_axis(column_names([str(name) for name in flat.columns]), axis=1)
 
 
 def _sheet_in(path: Path, expected: set[str], account: Account) -> Sheet:

@@ -48,6 +48,8 @@ def _telling_part(block: bytes) -> bytes:
 
 
 def _encoding(sample: bytes) -> str:
+    if sample.startswith(codecs.BOM_UTF8):
+        return "utf-8"  # the file says so itself
     import chardet
 
     fits = chardet.detect_all(sample, ignore_threshold=True, include_encodings=ENCODINGS)
