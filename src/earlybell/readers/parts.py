@@ -100,6 +100,13 @@ def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
 
 
+def count_skipped(log: pl.DataFrame, accounts: list[FileAccount]) -> None:
+    """For rows with the number of their `file` and, if they are left out, why in `skipped`."""
+    counts = log.select("file", "skipped").drop_nulls().group_by("file", "skipped").len()
+    for file, why, rows in counts.sort("skipped").rows():
+        accounts[file].skip(why, rows)
+
+
 def with_offsets(summary: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """Give times that were picked from `rows` the offsets that they had there."""
     names = [c.removesuffix(OFFSET_SUFFIX) for c in rows.columns if c.endswith(OFFSET_SUFFIX)]

@@ -60,14 +60,17 @@ def name_columns(sheet: Sheet) -> list[str]:
     return list(filter(None, [full or given, family]))
 
 
+def whole_name(columns: list[str]) -> pl.Expr:
+    """Empty where all its parts are."""
+    parts = pl.col(columns).cast(TEXT)
+    return pl.concat_str(parts, separator=" ", ignore_nulls=True).replace("", None)
+
+
 def person_details(sheet: Sheet) -> list[pl.Series]:
     """`name`, `email` and `OTHER_IDS`, as far as the sheet has them."""
     details = []
     if names := name_columns(sheet):
-        name = pl.concat_str(pl.col(names).cast(TEXT), separator=" ", ignore_nulls=True)
-        details.append(
-            sheet.table.select(name=name.replace("", None).str.normalize("NFC")).to_series()
-        )
+        details.append(sheet.table.select(name=whole_name(names).str.normalize("NFC")).to_series())
     if email := sheet.find(*EMAIL):
         details.append(sheet.table[email].cast(TEXT).alias("email"))
     if others := list(filter(None, (sheet.find(*ID_NUMBER), sheet.find(*USERNAME)))):

@@ -82,12 +82,8 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
     parts = Parts(account)
     for platform, sheets in claimed.items():
         platform.read(sheets, options, parts)
-    del (
-        groups,
-        recognised,
-        claimed,
-        sheets,
-    )  # the text of a large log is the largest thing in memory
+    # The text of a large log is the largest thing in memory.
+    del groups, recognised, claimed, sheets
     return assemble(parts, options)
 
 

@@ -100,8 +100,7 @@ def row_owners(sheet: Sheet, id_name: str | None) -> pl.Series | None:
     columns = list(filter(headers.is_person_name, sheet.columns))
     if not columns:
         return None
-    name = pl.concat_str(pl.col(columns).cast(pl.String), separator=" ", ignore_nulls=True)
-    known = name.replace("", None).fill_null("row " + pl.col(ROW).cast(pl.String))
+    known = persons.whole_name(columns).fill_null("row " + pl.col(ROW).cast(pl.String))
     return sheet.table.select(names=known).to_series()
 
 
@@ -115,5 +114,4 @@ def student_ids(sheet: Sheet, column: str | None) -> pl.Series:
 
 def student_names(sheet: Sheet, predictors: list[str]) -> pl.Series | None:
     columns = [name for name in persons.name_columns(sheet) if name not in predictors]
-    name = pl.concat_str(pl.col(columns).cast(pl.String), separator=" ", ignore_nulls=True)
-    return sheet.table.select(name=name.replace("", None)).to_series() if columns else None
+    return sheet.table.select(name=persons.whole_name(columns)).to_series() if columns else None

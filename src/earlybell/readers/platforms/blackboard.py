@@ -86,8 +86,7 @@ def _people(sheet: Sheet, username: str) -> pl.DataFrame:
     sheet.refuse_any(~students.is_first_distinct(), username, "is listed twice. Keep one row.")
     details: list[pl.Expr | pl.Series] = [students]
     if names := persons.name_columns(sheet):
-        name = pl.concat_str(names, separator=" ", ignore_nulls=True)
-        details.append(name.replace("", None).alias("name"))
+        details.append(persons.whole_name(names).alias("name"))
     if number := sheet.find(*STUDENT_ID):
         details.append(pl.concat_list(values.ids(sheet, number).cast(TEXT)).alias(OTHER_IDS))
     if available := sheet.find(*AVAILABILITY):

@@ -11,7 +11,7 @@ from earlybell.errors import InputError
 from earlybell.readers.opening.fields import table
 from earlybell.readers.opening.records import Layout
 from earlybell.readers.options import Options
-from earlybell.readers.parts import APART, OTHER_IDS, Parts, Roster, Work
+from earlybell.readers.parts import APART, OTHER_IDS, Parts, Roster, Work, count_skipped
 from earlybell.readers.platforms import streams
 from earlybell.readers.sheet import Sheet
 from earlybell.tables import ENROLMENT, FLAG, ID, NUMBER, OFFSET_SUFFIX, TEXT
@@ -128,7 +128,7 @@ def read(sheets: list[Sheet], options: Options, parts: Parts) -> None:
             & ~pl.col("excused").fill_null(False),
         },
     )
-    streams.count_skipped(rows, [sheet.account for sheet in sheets])
+    count_skipped(rows, [sheet.account for sheet in sheets])
     rows = streams.titled(
         rows.with_columns(task="task_id", time="graded"), "task", "title", ["course"]
     ).with_columns(

@@ -2,13 +2,7 @@
 
 import polars as pl
 
-from earlybell.readers.parts import (
-    APART,
-    STAFF,
-    Part,
-    Parts,
-    Work,
-)
+from earlybell.readers.parts import APART, STAFF, Part, Parts, Work, count_skipped
 from earlybell.readers.platforms.moodle import deeds, rows
 from earlybell.readers.platforms.moodle.deeds import deed
 from earlybell.readers.platforms.moodle.hand_ins import hand_ins, with_signatures
@@ -56,9 +50,7 @@ def add_activity(logs: list[tuple[str, Log]], parts: Parts) -> pl.DataFrame:
         )
         .collect()
     )
-    skipped = log.drop_nulls("skipped").group_by("file", "skipped").len().sort("skipped")
-    for number, why, count in skipped.rows():
-        files[number].account.skip(why, count)
+    count_skipped(log, [file.account for file in files])
     own = log.filter(pl.col("skipped").is_null()).drop("skipped").reverse()
     own = own.with_columns(pl.col("event").cast(pl.String), count=pl.lit(1, pl.Int64))
     for (number,), events in (

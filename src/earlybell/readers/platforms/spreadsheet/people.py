@@ -71,7 +71,7 @@ def students_in(sheet: Sheet, options: Options) -> pl.DataFrame:
     if identity.id:
         people = people.with_columns(student=values.ids(sheet, identity.id))
     if identity.names:
-        name = pl.concat_str(identity.names, separator=" ", ignore_nulls=True).replace("", None)
+        name = persons.whole_name(identity.names)
         people = people.hstack(sheet.table.select(name=name.str.replace_all(r"\s+", " ")))
     if identity.email:
         people = people.with_columns(email=sheet.table[identity.email].cast(TEXT))

@@ -8,7 +8,7 @@ import polars as pl
 import polars.selectors as cs
 
 from earlybell.errors import InputError
-from earlybell.readers.parts import APART, Part, Parts, Roster, Work
+from earlybell.readers.parts import APART, Part, Parts, Roster, Work, count_skipped
 from earlybell.readers.platforms.streams.names import (
     described,
     titled,
@@ -18,7 +18,6 @@ from earlybell.readers.platforms.streams.names import (
 from earlybell.readers.platforms.streams.people import people_in, with_staff_settled
 from earlybell.readers.platforms.streams.rows import (
     NO_COURSE,
-    count_skipped,
     is_repeat,
     skipping,
     stacked,
@@ -31,7 +30,6 @@ from earlybell.words import listing
 
 __all__ = [
     "NO_COURSE",
-    "count_skipped",
     "described",
     "hand_over",
     "is_repeat",

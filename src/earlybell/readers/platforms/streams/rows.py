@@ -88,12 +88,6 @@ def is_repeat(ids: pl.Series) -> pl.Expr:
     return pl.lit(ids.is_not_null() & ~ids.is_first_distinct())
 
 
-def count_skipped(log: pl.DataFrame, accounts: list[FileAccount]) -> None:
-    counts = log.select("file", "skipped").drop_nulls().group_by("file", "skipped").len()
-    for file, why, rows in counts.sort("skipped").rows():
-        accounts[file].skip(why, rows)
-
-
 def time_as(name: str) -> list[pl.Expr]:
     """The time and, if there is one, its offset."""
     offset = cs.by_name("time" + OFFSET_SUFFIX, require_all=False).as_expr()
