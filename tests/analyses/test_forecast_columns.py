@@ -7,11 +7,11 @@ import pytest
 
 import earlybell
 from earlybell import InputError
-from earlybell.analyses.forecast.headers import is_protected
 from earlybell.analyses.forecast.outcome import take_outcome
 from earlybell.analyses.forecast.predictors import choose
-from earlybell.analyses.forecast.table import id_column, open_table, row_owners
 from earlybell.readers.opening.grids import sheet_of
+from earlybell.readers.ordinary.headers import is_protected
+from earlybell.readers.ordinary.table import id_column, open_table, row_owners
 from earlybell.tables import Account
 
 SIZE = 300

@@ -1,12 +1,9 @@
 """Options that mean the same in every command."""
 
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
-
-from earlybell.readers.options import ReadOptions
 
 
 def _reading(metavar: str, explanation: str) -> Any:
@@ -30,6 +27,7 @@ Use = Annotated[
         metavar="COL", help="A further column of the students table to predict from. Repeatable."
     ),
 ]
+Save = Annotated[Path | None, Option(metavar="M", help="Keep the model in this file.")]
 Seed = Annotated[int, Option(metavar="N", help="Results are the same for the same seed.")]
 
 Fail = Annotated[
@@ -56,7 +54,14 @@ Recode = Annotated[
 ]
 
 
-def reading(context: typer.Context) -> ReadOptions:
-    """The reading options among a command's parameters."""
-    given = {name: context.params.get(name) for name in ReadOptions.__annotations__}
-    return cast(ReadOptions, given)
+READING = {
+    "fail": Fail,
+    "column": Column,
+    "ignore": Ignore,
+    "staff": Staff,
+    "start": Start,
+    "timezone": Timezone,
+    "download_timezone": DownloadTimezone,
+    "date_order": DateOrder,
+    "recode": Recode,
+}

@@ -7,8 +7,8 @@ import polars as pl
 
 from earlybell.analyses.forecast.encoding import Category, Column, Number, by_column
 from earlybell.analyses.forecast.model import ForecastModel
-from earlybell.analyses.forecast.predictors import as_number, as_text, refuse_huge
 from earlybell.errors import InputError
+from earlybell.readers.ordinary.columns import as_number, as_text, refuse_huge
 from earlybell.readers.sheet import Sheet, match
 from earlybell.words import figure, listing
 

@@ -11,18 +11,19 @@ from earlybell.analyses.forecast.groups import grouping
 from earlybell.analyses.forecast.model import METHODS, ForecastModel
 from earlybell.analyses.forecast.outcome import take_outcome
 from earlybell.analyses.forecast.prediction import predict
-from earlybell.analyses.forecast.predictors import Choice, as_text, choose
+from earlybell.analyses.forecast.predictors import Choice, choose
 from earlybell.analyses.forecast.reasons import reasons
-from earlybell.analyses.forecast.table import (
+from earlybell.errors import InputError
+from earlybell.learn.counting import DRIFT, Count
+from earlybell.progress import track
+from earlybell.readers.ordinary.columns import as_text
+from earlybell.readers.ordinary.table import (
     id_column,
     open_table,
     row_owners,
     student_ids,
     student_names,
 )
-from earlybell.errors import InputError
-from earlybell.learn.counting import DRIFT, Count
-from earlybell.progress import track
 from earlybell.readers.sheet import Sheet, match, unknown_column
 from earlybell.readers.sources import Source
 from earlybell.tables import Account

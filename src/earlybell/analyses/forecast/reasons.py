@@ -8,9 +8,9 @@ import polars as pl
 from earlybell.analyses.forecast.encoding import Category, Column, by_column
 from earlybell.analyses.forecast.groups import SMALLEST_GROUP
 from earlybell.analyses.forecast.model import ForecastModel
-from earlybell.analyses.forecast.predictors import as_text
 from earlybell.learn.counting import Flags, Floats
 from earlybell.learn.novelty import Profile
+from earlybell.readers.ordinary.columns import as_text
 from earlybell.words import figure
 
 MOST_REASONS = 3

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from earlybell.analyses.forecast import headers
 from earlybell.errors import InputError
 from earlybell.readers import persons
 from earlybell.readers.opening.files import find_files
 from earlybell.readers.opening.formats import OPENERS, sheets_in
 from earlybell.readers.opening.grids import column_names, sheet_of
+from earlybell.readers.ordinary import headers
 from earlybell.readers.sheet import ROW, Sheet, key
 from earlybell.readers.sources import Source, as_polars
 from earlybell.readers.values import as_ids
