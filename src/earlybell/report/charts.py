@@ -1,62 +1,18 @@
-"""Charts, each as an SVG data address for one offline page."""
+"""The charts of `train` and `forecast`."""
 
-import base64
-import io
 import math
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
 
-import matplotlib
 import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from earlybell.learn.counting import Count
+from earlybell.report.figures import BLUE, LINES, ORANGE, address, label, style
 
-BLUE, ORANGE, GREY = "#1f5fa8", "#b8500f", "#6b7280"
-# One look for each method, which still differ when printed in grey.
-LINES: list[dict[str, Any]] = [
-    {"color": BLUE, "linewidth": 2.2, "zorder": 3},
-    {"color": ORANGE, "linestyle": "--", "zorder": 4},
-    {"color": GREY, "linestyle": ":"},
-    {"color": GREY, "linestyle": "-."},
-]
-STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "earlybell",
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 9,
-    "legend.frameon": False,
-}
 MOST_BARS, PANELS_ACROSS = 15, 4
 
 
-@contextmanager
-def _style() -> Iterator[None]:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        # The browser draws the text, with fonts that Matplotlib need not have.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def _address(figure: Figure) -> str:
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
-
-
-def _label(text: str, most: int = 36) -> str:
-    text = "".join(filter(str.isprintable, text))
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-@_style()
+@style()
 def by_week(weeks: pl.DataFrame, names: list[str]) -> str:
     figure = Figure(figsize=(9, 3.3), layout="constrained")
     ranking, wasted = figure.subplots(1, 2)
@@ -77,10 +33,10 @@ def by_week(weeks: pl.DataFrame, names: list[str]) -> str:
     for axes in (ranking, wasted):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside lower center", ncols=len(names))
-    return _address(figure)
+    return address(figure)
 
 
-@_style()
+@style()
 def count_by_week(weeks: pl.DataFrame) -> str:
     figure = Figure(figsize=(9, 2.8), layout="constrained")
     error, coverage = figure.subplots(1, 2)
@@ -96,10 +52,10 @@ def count_by_week(weeks: pl.DataFrame) -> str:
     for axes in (error, coverage):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside lower center", ncols=2)
-    return _address(figure)
+    return address(figure)
 
 
-@_style()
+@style()
 def calibration(reliability: pl.DataFrame, names: list[str]) -> str | None:
     if reliability.is_empty():
         return None
@@ -113,23 +69,23 @@ def calibration(reliability: pl.DataFrame, names: list[str]) -> str | None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside right center")
-    return _address(figure)
+    return address(figure)
 
 
-@_style()
+@style()
 def importance(features: pl.DataFrame) -> str | None:
     shown = features.filter(pl.col("importance") > 0).head(MOST_BARS).reverse()
     if shown.is_empty():
         return None
     figure = Figure(figsize=(6.5, 0.8 + 0.23 * shown.height), layout="constrained")
     axes = figure.subplots()
-    labels = [_label(feature) for feature in shown["feature"]]
+    labels = [label(feature) for feature in shown["feature"]]
     axes.barh(range(shown.height), shown["importance"], tick_label=labels, color=BLUE)
     axes.set_xlabel("Rise in log loss when the feature is shuffled")
-    return _address(figure)
+    return address(figure)
 
 
-@_style()
+@style()
 def by_outcome(features: pl.DataFrame) -> str | None:
     if features.is_empty():
         return None
@@ -147,15 +103,15 @@ def by_outcome(features: pl.DataFrame) -> str | None:
             axes.fill_between(
                 rows["week"], rows["low"], rows["high"], color=line["color"], alpha=0.13, lw=0
             )
-        axes.set_title(_label(panel["feature"][0]), fontsize=8)
+        axes.set_title(label(panel["feature"][0]), fontsize=8)
         axes.tick_params(labelsize=7)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(3))
     figure.legend(loc="upper center", ncols=2)
-    return _address(figure)
+    return address(figure)
 
 
-@_style()
+@style()
 def count(forecast: Count, students: int, at_past_rate: float) -> str:
     figure = Figure(figsize=(9, 1.7), layout="constrained")
     axes = figure.subplots()
@@ -180,4 +136,4 @@ def count(forecast: Count, students: int, at_past_rate: float) -> str:
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     figure.legend(loc="outside right center")
-    return _address(figure)
+    return address(figure)
