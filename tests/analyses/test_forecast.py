@@ -11,10 +11,10 @@ import earlybell
 from earlybell import InputError
 from earlybell.analyses.forecast.encoding import Category, Number, matrix
 from earlybell.analyses.forecast.evidence import HeldOut, weigh
-from earlybell.analyses.forecast.groups import grouping
 from earlybell.analyses.forecast.predictors import choose
 from earlybell.analyses.risk.scoring import STARTER_FILE
 from earlybell.cli.main import app
+from earlybell.evaluation.groups import grouping
 from earlybell.readers.opening.grids import sheet_of
 from earlybell.report import forecast_report
 

@@ -27,6 +27,13 @@ Use = Annotated[
         metavar="COL", help="A further column of the students table to predict from. Repeatable."
     ),
 ]
+Audit = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COL",
+        help="Compare flags and errors between its groups, and never predict from it. Repeatable.",
+    ),
+]
 Save = Annotated[Path | None, Option(metavar="M", help="Keep the model in this file.")]
 Seed = Annotated[int, Option(metavar="N", help="Results are the same for the same seed.")]
 

@@ -1,1 +1,1 @@
-"""Splits and metrics: how a model is tested on students that it has not seen."""
+"""How a model is tested on students that it has not seen: splits, metrics and the audits."""

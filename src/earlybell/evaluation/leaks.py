@@ -1,6 +1,7 @@
-"""Finding a column that gives the outcome away."""
+"""What the leak audit finds, and its search for a column that gives the outcome away."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import combinations
 
 import polars as pl
 
@@ -11,6 +12,10 @@ COPY_IF_NUMBER, COPY_IF_FEW_VALUES, SUSPECT = 0.02, 0.1, 0.15
 # With fewer of a class among them, repeated values could all agree by chance.
 FEWEST_SHARING = 10
 
+COPY, DUPLICATES, ID, REPEATED, SHUFFLED = "copy", "duplicates", "id", "repeated", "shuffled"
+# A column that comes close to the outcome earns a caution, but may be honest, and is no leak.
+CLOSE = "suspect"
+
 
 @dataclass(frozen=True)
 class Leak:
@@ -18,6 +23,34 @@ class Leak:
     kind: str
     finding: str
     left_out: bool
+
+
+@dataclass(frozen=True)
+class LeakAudit:
+    leaks: list[Leak] = field(default_factory=list)
+    # Where there are near-copies: who belongs together, with everyone named once.
+    families: list[list[str]] = field(default_factory=list)
+    # The figure that is reported, and what it would have been had the audit done nothing.
+    corrected: float | None = None
+    naive: float | None = None
+    measure: str = "AUC"
+    shuffled_auc: float | None = None
+
+
+def restatement(
+    values: pl.Series, outcome: pl.Series, students: pl.Series | None = None
+) -> Leak | None:
+    """The finding for a copy of an outcome of a few levels, or of any split of them in two."""
+    levels = outcome.unique().sort().to_list()
+    fewest = FEWEST_SHARING if len(levels) > 2 else 1
+    for size in range(1, len(levels) // 2 + 1):
+        for side in combinations(levels, size):
+            is_in = outcome.is_in(side)
+            if min(is_in.sum(), (~is_in).sum()) >= fewest:
+                leak = audit(values, is_in, students)
+                if leak and leak.kind == COPY:
+                    return leak
+    return None
 
 
 def audit(values: pl.Series, failed: pl.Series, students: pl.Series | None = None) -> Leak | None:
@@ -35,7 +68,7 @@ def audit(values: pl.Series, failed: pl.Series, students: pl.Series | None = Non
     if values.dtype.is_numeric():
         errors = min(errors, _errors_by_cut(levels))
     elif not is_coarse:
-        errors = min(errors, _errors_by_cut(_in_natural_order(levels)))
+        errors = min(errors, _errors_by_cut(in_natural_order(levels)))
     share, judged = errors / _rarer(levels), rows.height
     shared = levels.filter(pl.col("fails") + pl.col("passes") > 1)
     is_fine_text = not (is_coarse or values.dtype.is_numeric())
@@ -45,12 +78,14 @@ def audit(values: pl.Series, failed: pl.Series, students: pl.Series | None = Non
         if among_shared / _rarer(shared) < share:
             errors, share = among_shared, among_shared / _rarer(shared)
             judged = int((shared["fails"] + shared["passes"]).sum())
-    right = f"alone it tells the outcome of {judged - errors:,} of {judged:,} students"
+    is_one_each = students is None or students.n_unique() == rows.height
+    cases = "students" if is_one_each else "cases"
+    right = f"alone it tells the outcome of {judged - errors:,} of {judged:,} {cases}"
     has_few = levels.height <= (3 if values.dtype.is_numeric() else FEW_VALUES)
     if share <= (COPY_IF_FEW_VALUES if has_few else COPY_IF_NUMBER):
-        return Leak(values.name, "copy", right, True)
+        return Leak(values.name, COPY, right, True)
     if share <= SUSPECT:
-        return Leak(values.name, "suspect", right, False)
+        return Leak(values.name, CLOSE, right, False)
     return None
 
 
@@ -58,7 +93,7 @@ def _rarer(levels: pl.DataFrame) -> int:
     return int(min(levels["fails"].sum(), levels["passes"].sum()))
 
 
-def _in_natural_order(levels: pl.DataFrame) -> pl.DataFrame:
+def in_natural_order(levels: pl.DataFrame) -> pl.DataFrame:
     """Text as its rank by letters and then by number, as suits "F7" and "37/100"."""
     text = pl.col("value").cast(pl.String)
     letters = text.str.extract(r"^(\D*)")

@@ -7,13 +7,13 @@ import polars as pl
 
 from earlybell.analyses.forecast import cohort as comparing
 from earlybell.analyses.forecast.encoding import matrix
-from earlybell.analyses.forecast.groups import grouping
 from earlybell.analyses.forecast.model import METHODS, ForecastModel
 from earlybell.analyses.forecast.outcome import take_outcome
 from earlybell.analyses.forecast.prediction import predict
 from earlybell.analyses.forecast.predictors import Choice, choose
 from earlybell.analyses.forecast.reasons import reasons
 from earlybell.errors import InputError
+from earlybell.evaluation.groups import grouping
 from earlybell.learn.counting import DRIFT, Count
 from earlybell.progress import track
 from earlybell.readers.ordinary.columns import as_text

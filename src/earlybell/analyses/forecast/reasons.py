@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from earlybell.analyses.forecast.encoding import Category, Column, by_column
-from earlybell.analyses.forecast.groups import SMALLEST_GROUP
 from earlybell.analyses.forecast.model import ForecastModel
+from earlybell.evaluation.groups import SMALLEST_GROUP
 from earlybell.learn.counting import Flags, Floats
 from earlybell.learn.novelty import Profile
 from earlybell.readers.ordinary.columns import as_text
