@@ -24,6 +24,7 @@ def forecast(
     by: str | None = None,
     use: Sequence[str] | str | None = None,
     ignore: Sequence[str] | str | None = None,
+    audit: Sequence[str] | str | None = None,
     column: Mapping[str, str] | Sequence[str] | str | None = None,
     seed: int = 0,
     save: Place | None = None,
@@ -33,10 +34,13 @@ def forecast(
 
     `fail` says which past students failed, as in "Final<40". With `model`, give only the cohort.
     `method` is "blend" (the default) or "vote". `by` names a column to count groups by. Ids,
-    protected attributes and copies of the outcome are left out unless named in `use`.
+    protected attributes and copies of the outcome are left out unless named in `use`. `audit`
+    names columns between whose groups the errors are compared, which are never predicted from.
     """
     mapping = Options.of({"column": column}).column
-    request = forecasting.Request(fail, method, by, as_list(use), as_list(ignore), mapping, seed)
+    request = forecasting.Request(
+        fail, method, by, as_list(use), as_list(ignore), mapping, seed, as_list(audit)
+    )
     tables = [table for table in (past, cohort) if table is not None]
     if len(tables) != (2 if model is None else 1):
         raise InputError(

@@ -11,6 +11,7 @@ import polars as pl
 from earlybell.analyses.risk import weekly_list
 from earlybell.analyses.risk.capacity import Capacity
 from earlybell.analyses.risk.count.usual_rates import GivenRates, UsualRates
+from earlybell.analyses.risk.inputs import student_columns
 from earlybell.analyses.risk.moment import moments
 from earlybell.analyses.risk.scoring import starter
 from earlybell.api.reading import Inputs, read, read_using
@@ -21,7 +22,7 @@ from earlybell.readers.options import ReadOptions, as_list
 from earlybell.readers.sheet import match
 from earlybell.report.results import CheckResult, TrainResult
 from earlybell.report.saving import Place
-from earlybell.tables import as_of
+from earlybell.tables import ENROLMENT, as_of
 
 
 def check(
@@ -31,6 +32,7 @@ def check(
     usual_rate: GivenRates = None,
     capacity: int | str | None = None,
     use: Sequence[str] | str | None = None,
+    audit: Sequence[str] | str | None = None,
     out: Place | None = None,
     **options: Unpack[ReadOptions],
 ) -> CheckResult:
@@ -41,6 +43,8 @@ def check(
 
     A trained model or a `usual_rate` also gives a count of how many will fail. The rate is the
     share of starters who fail or leave: "25%", 0.25, or a mapping from course or subject to one.
+
+    `audit` names columns of the students table between whose groups the contacts are compared.
     """
     rates = UsualRates.parse(usual_rate)
     places, chosen = Capacity.parse(capacity), _model(model)
@@ -51,11 +55,24 @@ def check(
                 f'--use: this model has not learned what "{name}" means. Leave the option out, or '
                 "train a model with it on a finished course."
             )
-    tables = read_using(inputs, options, learned)
+    for name in as_list(audit):
+        if match(name, learned):
+            raise InputError(
+                f'--audit: this model predicts from "{name}", which an audited column must not do. '
+                f'Train again with --audit "{name}", or leave the option out.'
+            )
+    tables = read_using(inputs, options, [*learned, *as_list(audit)])
+    audited = student_columns(tables, "--audit", as_list(audit))
     if isinstance(model, str | PathLike):
         paths = [*tables.account.paths, Path(model)]
         tables = replace(tables, account=replace(tables.account, paths=paths))
-    result = CheckResult(weekly_list.check(tables, chosen, week, places, rates))
+    lists = weekly_list.check(tables, chosen, week, places, rates)
+    result = CheckResult(lists)
+    if audited:
+        from earlybell.analyses.risk.contacts_by_group import contacts_by_group
+
+        contacts = pl.concat(c.students.select(*ENROLMENT, "contact") for c in lists.courses)
+        result = replace(result, fairness=contacts_by_group(contacts, tables, audited))
     if out is not None:
         result.save(out)
     return result
@@ -65,6 +82,7 @@ def train(
     *inputs: Inputs,
     method: str = "blend",
     use: Sequence[str] | str | None = None,
+    audit: Sequence[str] | str | None = None,
     capacity: int | str | None = None,
     seed: int = 0,
     save: Place | None = None,
@@ -74,18 +92,17 @@ def train(
     """Learn one model for every week from finished courses, and backtest it.
 
     `method` is "blend" (the starter with a local model), "tree" (a pruned tree for each week) or
-    "ranks" (the starter's recipe). `use` names further columns of the students table.
+    "ranks" (the starter's recipe). `use` names further columns of the students table, and
+    `audit` those between whose groups the errors are compared, which are never predicted from.
     """
     # Imported here because scikit-learn takes longer to load than `check` takes to run.
     from earlybell.analyses.risk import training
 
     places = Capacity.parse(capacity)
     training.refuse_bad_choices(method, as_list(use), seed)
-    result = TrainResult(
-        training.train(
-            read_using(inputs, options, as_list(use)), method, as_list(use), places, seed
-        )
-    )
+    tables = read_using(inputs, options, [*as_list(use), *as_list(audit)])
+    recipe = training.Recipe(method, as_list(use), places, seed)
+    result = TrainResult(training.train(tables, recipe, as_list(audit)))
     result.save(out, model=save)
     return result
 

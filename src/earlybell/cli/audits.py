@@ -23,7 +23,9 @@ def show_audits(
             say(f"Leak audit: {audit_report.finding(leak)}", "yellow")
         if len(audit.leaks) > MOST_FINDINGS:
             say(f"The report has all {len(audit.leaks):,} findings.", "yellow")
-        if not audit.leaks:
+        if not audit.is_complete:
+            say(audit_report.NOT_SEARCHED)
+        elif not audit.leaks:
             say("Leak audit: nothing found.")
         if correction := audit_report.correction(audit):
             say(correction, "yellow")

@@ -49,6 +49,7 @@ def check(
     ] = None,
     capacity: o.Capacity = None,
     use: o.Use = None,
+    audit: o.Audit = None,
     out: o.Out = Path("earlybell-results"),
     seed: Annotated[int, Option(hidden=True)] = 0,  # accepted everywhere; nothing here is random
     **reading: Unpack[ReadOptions],
@@ -61,6 +62,7 @@ def check(
         usual_rate=usual_rate,
         capacity=capacity,
         use=use,
+        audit=audit,
         out=out,
         **reading,
     )
@@ -77,6 +79,10 @@ def show_lists(result: CheckResult, out: Path) -> None:
         say(f"The report has {counted(len(lists.courses) - MOST_COURSES, 'more course')}.")
     if not all(course.count for course in lists.courses):
         say(count_report.HOW_TO_GET_ONE)
+    if result.fairness:
+        from earlybell.cli.audits import show_audits
+
+        show_audits(None, result.fairness)
     show_account(lists.account)
     for why in lists.problems.values():
         show_error(why)

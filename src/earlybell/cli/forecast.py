@@ -11,6 +11,7 @@ from typer import Argument, Option
 import earlybell
 from earlybell.cli import options as o
 from earlybell.cli.app import command
+from earlybell.cli.audits import show_audits
 from earlybell.cli.terminal import (
     MOST_NOTES,
     plain,
@@ -52,6 +53,7 @@ def forecast(
         Option(metavar="COL", help="Predict from a column that would be left out. Repeatable."),
     ] = None,
     ignore: o.Ignore = None,
+    audit: o.Audit = None,
     column: o.Column = None,
     out: o.Out = Path("earlybell-forecast"),
     seed: o.Seed = 0,
@@ -66,6 +68,7 @@ def forecast(
         by=by,
         use=use,
         ignore=ignore,
+        audit=audit,
         column=column,
         seed=seed,
         save=save,
@@ -93,6 +96,7 @@ def _show_forecast(result: ForecastResult, out: Path, model: Path | None) -> Non
     Console().print(table)
     say(forecast_report.trust(forecast.model))
     say(f"Left out: {'; '.join(forecast_report.left_out(forecast.model))}.")
+    show_audits(forecast_report.leak_audit(forecast), forecast.fairness)
     show_account(forecast.account)
     if model:
         say(f"Model: {model}", "bold")

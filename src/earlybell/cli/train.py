@@ -34,6 +34,7 @@ def train(
     ] = "blend",
     capacity: o.Capacity = None,
     use: o.Use = None,
+    audit: o.Audit = None,
     out: o.Out = Path("earlybell-training"),
     seed: o.Seed = 0,
     **reading: Unpack[ReadOptions],
@@ -44,6 +45,7 @@ def train(
         inputs,
         method=method,
         use=use,
+        audit=audit,
         capacity=capacity,
         seed=seed,
         save=save,
@@ -54,6 +56,7 @@ def train(
 
 
 def _show_training(result: TrainResult, out: Path, model: Path) -> None:
+    from earlybell.cli.audits import show_audits
     from earlybell.report import train_report
 
     training = result.findings
@@ -73,5 +76,6 @@ def _show_training(result: TrainResult, out: Path, model: Path) -> None:
     if about_marks := train_report.about_marks(training):
         say(about_marks)
     say(train_report.about_the_count(training))
+    show_audits(training.audit, training.fairness)
     show_account(training.account)
     say(f"Model: {model}\nReport: {out / 'report.html'}", "bold")

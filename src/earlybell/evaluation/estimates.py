@@ -39,8 +39,8 @@ class Estimate:
 
 
 def estimates(rows: pl.DataFrame) -> dict[str, Estimate]:
-    """Each measure that the columns allow, and that rests on enough students. `student` is a whole
-    number from 0."""
+    """Each measure that the columns allow, and that rests on enough students. `case` is a whole
+    number from 0, which a student's rows share."""
     found = {"flagged": _share(rows, flagged)}
     if "outcome" in rows:
         found["rate"] = _share(rows, outcome)
@@ -54,7 +54,7 @@ def estimates(rows: pl.DataFrame) -> dict[str, Estimate]:
 
 
 def _share(rows: pl.DataFrame, counts: pl.Expr) -> Estimate | None:
-    sizes = np.unique_counts(rows["student"].to_numpy()).counts
+    sizes = np.unique_counts(rows["case"].to_numpy()).counts
     if len(sizes) < SMALLEST_GROUP:
         return None
     hits = rows.select(counts).to_series().to_numpy()
@@ -75,13 +75,13 @@ def _auc(rows: pl.DataFrame) -> Estimate:
     right = np.where(is_positive, below / negatives, 1 - below / positives)
     area = float(right[is_positive].mean())
     variance = _variance(rows, (right - area) / np.where(is_positive, positives, negatives))
-    fewer = min(rows.filter(side)["student"].n_unique() for side in (outcome, ~outcome))
+    fewer = min(rows.filter(side)["case"].n_unique() for side in (outcome, ~outcome))
     return Estimate(area, variance, (area * (1 - area) + 0.5 / fewer) / (variance + 0.5 / fewer**2))
 
 
 def _calibration(rows: pl.DataFrame) -> Estimate | None:
     """The mean probability less the share that came true."""
-    if rows["student"].n_unique() < SMALLEST_GROUP:
+    if rows["case"].n_unique() < SMALLEST_GROUP:
         return None
     chance = rows["probability"].to_numpy()
     excess = chance - rows["outcome"].to_numpy()
@@ -92,6 +92,6 @@ def _calibration(rows: pl.DataFrame) -> Estimate | None:
 
 
 def _variance(rows: pl.DataFrame, influence: Floats) -> float:
-    totals = np.bincount(rows["student"].to_numpy(), influence)
-    students = rows["student"].n_unique()
+    totals = np.bincount(rows["case"].to_numpy(), influence)
+    students = rows["case"].n_unique()
     return float(np.sum(totals**2) * students / (students - 1))

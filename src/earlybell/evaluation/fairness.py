@@ -81,12 +81,14 @@ def audit_fairness(rows: pl.DataFrame, columns: pl.DataFrame) -> list[Fairness]:
     """Compare the groups of each of `columns`, which has a row for each of `rows`.
 
     `rows` are predictions for unseen students, with `student` and `flagged`, and as far as they
-    are known `outcome` (true or false), `score` and `probability`. A student may have many.
+    are known `outcome` (true or false), `score` and `probability`. A student may have many. With
+    `family`, a number that near-copies share, the intervals count each family once.
     """
     if "probability" in rows and "score" not in rows:
         rows = rows.with_columns(score="probability")
     known = [name for name in ("flagged", "outcome", "score", "probability") if name in rows]
-    rows = rows.select(pl.col("student").cast(pl.String).rank("dense") - 1, *known)
+    case = pl.col("family" if "family" in rows else "student").cast(pl.String).rank("dense") - 1
+    rows = rows.select("student", *known, case=case)
     split = {values.name: _sides(rows, values) for values in columns}
     # Two groups make one comparison, seen from either side.
     tests = sum(

@@ -35,6 +35,8 @@ class LeakAudit:
     naive: float | None = None
     measure: str = "AUC"
     shuffled_auc: float | None = None
+    # False for a saved model whose past was never searched for near-copies.
+    is_complete: bool = True
 
 
 def restatement(

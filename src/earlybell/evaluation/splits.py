@@ -31,11 +31,24 @@ def forward_in_time(rows: pl.DataFrame) -> list[Split]:
             term_starts.append(start)
     term = pl.Series(term_starts).search_sorted(rows["start"], side="right") - 1
     splits = [
-        Split((term < number) & (rows["end"] <= start + ROUNDING), term == number)
+        apart(rows, Split((term < number) & (rows["end"] <= start + ROUNDING), term == number))
         for number, start in enumerate(term_starts)
     ]
     splits = [split for split in splits if _has_enough(rows, [split.learn])][-TERMS_TESTED:]
     return splits if splits and _has_enough(rows, [split.test for split in splits]) else []
+
+
+def apart(rows: pl.DataFrame, split: Split) -> Split:
+    """Without learning from the `family` of anyone who is tested, where rows have one."""
+    if "family" not in rows:
+        return split
+    tested = rows["family"].filter(split.test).drop_nulls().unique()
+    return Split(split.learn & ~rows["family"].is_in(tested.implode()).fill_null(False), split.test)
+
+
+def has_copies_across_courses(rows: pl.DataFrame) -> bool:
+    copies = rows.select("family", "course").drop_nulls().unique()
+    return copies["family"].is_duplicated().any()
 
 
 def _has_enough(rows: pl.DataFrame, masks: list[pl.Series]) -> bool:

@@ -11,6 +11,7 @@ from earlybell.evaluation.leaks import COPY, ID, REPEATED, Leak, LeakAudit
 from earlybell.words import counted
 
 GAPS_NAMED = 4
+NOT_SEARCHED = "This model's past was not searched for near-copies. Learn again to have that done."
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,15 @@ class Wording:
 
     def heading(self, measure: str) -> str:
         fixed = {"flagged": "Share flagged", "false_alarms": "False alarms", "auc": "AUC"}
-        own = {"rate": self.rate, "missed": self.missed, "calibration": "Risk overstated by"}
+        own = {"rate": self.rate, "missed": self.missed, "calibration": "Risk too high by"}
         return (fixed | own)[measure]
 
 
 FAILING = Wording()
+OF_A_LIST = Wording(
+    basis="Flagged are this week's contacts, in all the courses together. Nobody's outcome is "
+    "known yet, so errors cannot be compared; train does that on a finished course."
+)
 
 
 def summary(
@@ -75,7 +80,7 @@ def finding(leak: Leak) -> str:
         done = "was left out" if leak.left_out else "was used as asked"
         return f'"{leak.column}" restates the outcome, and {done}: {leak.finding}.'
     if leak.kind == ID:
-        return f'"{leak.column}" is no predictor, and was left out: {leak.finding}.'
+        return f'"{leak.column}" tells nothing of a student, and was left out: {leak.finding}.'
     return f'By "{leak.column}", {leak.finding}.' if leak.kind == REPEATED else f"{leak.finding}."
 
 
@@ -89,6 +94,8 @@ def correction(audit: LeakAudit) -> str | None:
 
 
 def all_clear(audit: LeakAudit) -> str:
+    if not audit.is_complete:
+        return NOT_SEARCHED
     said = [] if audit.leaks else ["The audit found no near-copies and nothing that leaks."]
     if audit.shuffled_auc is not None and all(leak.column for leak in audit.leaks):
         said.append(

@@ -133,10 +133,15 @@ def overflow(course: CourseList) -> str | None:
     )
 
 
-def page(lists: WeeklyLists, simulated: bool) -> str:
+def page(lists: WeeklyLists, simulated: bool, audits: dict[str, Any] | None) -> str:
     sections = [_section(course) for course in lists.courses]
     return render(
-        "check.html", sections=sections, lists=lists, account=lists.account, simulated=simulated
+        "check.html",
+        sections=sections,
+        lists=lists,
+        account=lists.account,
+        simulated=simulated,
+        audits=audits,
     )
 
 

@@ -9,8 +9,10 @@ import polars as pl
 
 from earlybell.analyses.forecast.forecasting import Forecast
 from earlybell.analyses.forecast.model import ForecastModel, Verdicts
+from earlybell.evaluation.leaks import CLOSE, COPY, LeakAudit
 from earlybell.learn.blend import NOBODY
 from earlybell.learn.counting import Count
+from earlybell.report import audit_report
 from earlybell.report.pages import account_summary, render
 from earlybell.words import counted, listing
 
@@ -27,6 +29,10 @@ QUANTIFIERS = {
     "em": "EM",
     "vote": "Vote share",
 }
+WORDING = audit_report.Wording(
+    basis="Errors are those of the test on past students. Where a table has only the share "
+    "flagged, it is of this cohort, whose outcomes are not known."
+)
 HOLDS_RECORDS = (
     "A saved vote holds the past students' values and outcomes, without ids or names, because "
     "nearest neighbours needs them. Keep it as you would keep the table."
@@ -101,18 +107,33 @@ def cautions(forecast: Forecast) -> list[str]:
             f"{'failed' if past.rate <= 0.5 else 'passed'}, so every figure here is rough."
         )
     for leak in forecast.model.leaks:
-        if not leak.left_out and leak.kind != "repeated":
+        if not leak.left_out and leak.kind in (COPY, CLOSE):
             found.append(
                 f'"{leak.column}" is used, although {leak.finding}. If it is not known before the '
                 "outcome, leave it out with --ignore."
             )
-        elif leak.kind == "copy":
+        elif leak.kind == COPY:
             found.append(
                 f'"{leak.column}" is left out as a copy of the outcome: {leak.finding}. If it is '
                 "known beforehand, as a midterm mark is, learn again with "
                 f'--use "{leak.column}" to bring it back.'
             )
     return found
+
+
+def leak_audit(forecast: Forecast) -> LeakAudit:
+    model = forecast.model
+    leaks = [leak for leak in model.leaks if leak.kind != CLOSE]
+    corrected = own_verdicts(model).auc
+    return LeakAudit(
+        leaks,
+        forecast.families,
+        corrected,
+        model.naive_auc,
+        "AUC",
+        model.shuffled_auc,
+        model.is_audited,
+    )
 
 
 def left_out(model: ForecastModel) -> list[str]:
@@ -179,7 +200,7 @@ def summary(forecast: Forecast) -> dict[str, Any]:
         "quantifiers": msgspec.to_builtins(evidence.quantifiers),
         "predictors": [column.name for column in model.columns],
         "left_out": model.left_out,
-        "leaks": [asdict(leak) for leak in model.leaks],
+        **audit_report.summary(leak_audit(forecast), forecast.fairness),
         "model_holds_records": model.voters is not None,
         **account_summary(forecast.account),
     }
@@ -202,6 +223,7 @@ def page(forecast: Forecast) -> str:
         chart=charts.count(forecast.count, size, model.blend.profile.rate * size),
         cautions=cautions(forecast),
         trust=trust(model),
+        audits=audit_report.sections(leak_audit(forecast), forecast.fairness, WORDING),
         groups=group_rows(forecast),
         students=forecast.students.head(STUDENTS_SHOWN).to_dicts(),
         risk=risk,

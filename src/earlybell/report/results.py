@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from earlybell.analyses.forecast.forecasting import Forecast
     from earlybell.analyses.forecast.model import ForecastModel
     from earlybell.analyses.risk.training import Training
+    from earlybell.evaluation.fairness import Fairness
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +36,7 @@ class CheckResult(Report):
     findings: WeeklyLists
     simulated: bool = False
     attachments: dict[str, str] = field(default_factory=dict)
+    fairness: "list[Fairness]" = field(default_factory=list)
 
     @cached_property
     def students(self) -> pl.DataFrame:
@@ -43,11 +45,21 @@ class CheckResult(Report):
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return check_report.summary(self.findings) | {"simulated": self.simulated}
+        summary = check_report.summary(self.findings) | {"simulated": self.simulated}
+        if self.fairness:
+            from earlybell.report import audit_report
+
+            summary |= audit_report.summary(None, self.fairness)
+        return summary
 
     @cached_property
     def html(self) -> str:
-        return check_report.page(self.findings, self.simulated)
+        audits = None
+        if self.fairness:
+            from earlybell.report import audit_report
+
+            audits = audit_report.sections(None, self.fairness, audit_report.OF_A_LIST)
+        return check_report.page(self.findings, self.simulated, audits)
 
     def save(self, folder: Place) -> Path:
         """Write `report.html`, `summary.json` and `students.csv`. Returns the report's path."""

@@ -9,7 +9,7 @@ from earlybell.analyses.risk.count.backtest import WITHIN_COURSE
 from earlybell.analyses.risk.inputs import SMALLEST_CATEGORY
 from earlybell.analyses.risk.training import Training
 from earlybell.features.standing import MEASURES
-from earlybell.report import charts
+from earlybell.report import audit_report, charts
 from earlybell.report.count_report import points
 from earlybell.report.pages import account_summary, decimal, render
 from earlybell.words import counted
@@ -20,6 +20,10 @@ METHOD_NAMES = {
     "days_silent": "Rule: days since last activity",
     "fewest_active_days": "Rule: fewest active days",
 }
+WORDING = audit_report.Wording(
+    basis="Over all the tested weeks. Flagged are those whom the week's list would have named as "
+    "contacts, so with little capacity most failures are missed in every group."
+)
 AVERAGED = [
     *("auc", "accuracy", "majority_rate", "precision", "recall", "f1"),
     *("brier", "calibration_error", "wasted"),
@@ -52,6 +56,7 @@ def summary(training: Training) -> dict[str, Any]:
         "count_backtest": training.count.tested,
         "count_weeks": training.count.by("week").to_dicts(),
         "importance": dict(training.importance.with_columns(pl.col("importance").round(5)).rows()),
+        **audit_report.summary(training.audit, training.fairness),
         **account_summary(training.account),
     }
 
@@ -128,6 +133,7 @@ def page(training: Training) -> str:
         "train.html",
         training=training,
         account=training.account,
+        audits=audit_report.sections(training.audit, training.fairness, WORDING),
         headline=headline(training),
         subheading=subheading(training),
         leaning=leaning(training),

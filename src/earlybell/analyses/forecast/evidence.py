@@ -32,6 +32,8 @@ class HeldOut:
     flagged: Flags
     votes: Floats
     members: list[str]
+    # How many the rows are worth, where one student's rows or near-copies count once.
+    cases: int
 
 
 def hold_out(table: pl.DataFrame, failed: Flags, ids: NDArray[Any] | None, seed: int) -> HeldOut:
@@ -44,7 +46,8 @@ def hold_out(table: pl.DataFrame, failed: Flags, ids: NDArray[Any] | None, seed:
         ensemble = VotingEnsemble(random_state=seed).fit(cells[learn], failed[learn])
         fold[test], risk[test] = number, blend.probabilities(cells[test])
         flagged[test], votes[test] = risk[test] >= blend.threshold, ensemble.votes(cells[test])
-    return HeldOut(failed, fold, risk, flagged, votes, ensemble.names_)
+    cases = len(failed) if ids is None else len(np.unique(ids))
+    return HeldOut(failed, fold, risk, flagged, votes, ensemble.names_, cases)
 
 
 def weigh(held: HeldOut, seed: int) -> Evidence:
@@ -56,8 +59,8 @@ def weigh(held: HeldOut, seed: int) -> Evidence:
         students=len(held.failed),
         minority="failed" if rate <= 0.5 else "passed",
         majority_rate=max(rate, 1 - rate),
-        blend=_with_auc(_verdicts("blend", held.flagged, held, seed), held.risk, held.failed),
-        vote=_with_auc(_verdicts("vote", vote > 0, held, seed), vote, held.failed),
+        blend=_with_auc(_verdicts("blend", held.flagged, held, seed), held.risk, held),
+        vote=_with_auc(_verdicts("vote", vote > 0, held, seed), vote, held),
         members=[_verdicts(name, votes > 0, held, seed) for name, votes in members],
         baseline=_verdicts(baseline, np.full(len(vote), rate <= 0.5), held, seed),
         quantifiers=errors,
@@ -71,7 +74,7 @@ def _verdicts(name: str, flagged: Flags, held: HeldOut, seed: int) -> Verdicts:
     said, true = flagged == rarer, held.failed == rarer
     hits, errors = said & true, said != true
     cells = np.array([hits.sum(), errors.sum(), (~said & ~true).sum()])
-    redrawn = np.random.default_rng(seed).multinomial(len(true), cells / len(true), BOOTSTRAPS)
+    redrawn = np.random.default_rng(seed).multinomial(held.cases, cells / len(true), BOOTSTRAPS)
     low, high = np.quantile(_f1(redrawn[:, 0], redrawn[:, 1]), [0.025, 0.975])
     by_fold = _f1(np.bincount(held.fold, hits), np.bincount(held.fold, errors))
     errors_by_chance = said.mean() * (1 - true.mean()) + (1 - said.mean()) * true.mean()
@@ -92,11 +95,12 @@ def _f1(hits: Any, errors: Any) -> Floats:
     return np.asarray(2 * hits / np.maximum(2 * hits + errors, 1))
 
 
-def _with_auc(verdicts: Verdicts, score: Floats, failed: Flags) -> Verdicts:
+def _with_auc(verdicts: Verdicts, score: Floats, held: HeldOut) -> Verdicts:
     outcome = pl.col("failed")
     area = metrics.auc(pl.col("score"), outcome)
-    low, high = metrics.interval(area, metrics.auc_variance(area, outcome.sum(), (~outcome).sum()))
-    figures = pl.DataFrame({"score": score, "failed": failed}).select(
+    variance = metrics.auc_variance(area, outcome.sum(), (~outcome).sum())
+    low, high = metrics.interval(area, variance * len(score) / held.cases)
+    figures = pl.DataFrame({"score": score, "failed": held.failed}).select(
         auc=area, auc_low=low, auc_high=high
     )
     return replace(verdicts, **figures.row(0, named=True))

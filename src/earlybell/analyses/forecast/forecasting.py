@@ -13,6 +13,7 @@ from earlybell.analyses.forecast.prediction import predict
 from earlybell.analyses.forecast.predictors import Choice, choose
 from earlybell.analyses.forecast.reasons import reasons
 from earlybell.errors import InputError
+from earlybell.evaluation.fairness import Fairness, audit_fairness
 from earlybell.evaluation.groups import grouping
 from earlybell.learn.counting import DRIFT, Count
 from earlybell.progress import track
@@ -39,6 +40,7 @@ class Request:
     ignore: list[str] = field(default_factory=list)
     column: dict[str, str] = field(default_factory=dict)
     seed: int = 0
+    audit: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.method not in (None, *METHODS):
@@ -64,6 +66,8 @@ class Forecast:
     # Whether the cohort's novelty has widened the interval by enough to mention.
     is_widened: bool
     account: Account
+    fairness: list[Fairness]
+    families: list[list[str]] = field(default_factory=list)
 
 
 def from_past(past_source: Source, cohort_source: Source, request: Request) -> Forecast:
@@ -77,7 +81,7 @@ def from_past(past_source: Source, cohort_source: Source, request: Request) -> F
     past = open_table(past_source, "past students", [outcome_name, *mapped], account)
     cohort = open_table(cohort_source, "the cohort", [*past.columns, *mapped], account)
     _rename([past, cohort], request.column)
-    _group_column(cohort, request.by)
+    _column(cohort, "--by", request.by)
     outcome, failed = take_outcome(past, request.fail, account.notes)
     student = id_column(past, request.column.get("student"))
 
@@ -87,7 +91,10 @@ def from_past(past_source: Source, cohort_source: Source, request: Request) -> F
             barred.setdefault(found, "ignored as asked")
         elif not cohort.has(name):
             raise unknown_column("--ignore", name, past.columns)
-    use = [_usable(past, name, barred) for name in request.use]
+    audited = _audited(past, cohort, request.audit, outcome)
+    wanted = [name for name in request.use if past.find(name) not in audited]
+    use = [_usable(past, name, barred) for name in wanted]
+    barred |= dict.fromkeys(audited, "audited")
     choice = _known_of(cohort, choose(past, failed, barred, use, student))
     if choice.table.is_empty():
         gone = listing(f'"{name}" is {why}' for name, why in choice.left_out.items())
@@ -106,8 +113,13 @@ def from_past(past_source: Source, cohort_source: Source, request: Request) -> F
     ids = row_owners(past, student)
     if ids is not None and (own := cohort.find(ids.name)):
         account.notes += _overlap(ids, student_ids(cohort, own))
-    model = learn(choice, failed, ids, request.fail, request.method or METHODS[0], request.seed)
-    return _apply(model, cohort, request, account)
+    groups = pl.DataFrame([past.table[name] for name in audited])
+    method = request.method or METHODS[0]
+    learned = learn(choice, failed, ids, groups, request.fail, method, request.seed)
+    rest = replace(request, audit=[name for name in request.audit if not past.has(name)])
+    forecast = _apply(learned.model, cohort, rest, account)
+    fairness = [*learned.fairness, *forecast.fairness]
+    return replace(forecast, families=learned.families, fairness=fairness)
 
 
 def from_model(model: ForecastModel, cohort_source: Source, request: Request) -> Forecast:
@@ -117,6 +129,7 @@ def from_model(model: ForecastModel, cohort_source: Source, request: Request) ->
         "--method": request.method not in (None, model.method),
         "--use": not all(match(name, names) for name in request.use),
         "--ignore": any(match(name, names) for name in request.ignore),
+        "--audit": any(match(name, names) for name in request.audit),
     }
     if options := [option for option, conflict in conflicts.items() if conflict]:
         raise InputError(
@@ -130,7 +143,7 @@ def from_model(model: ForecastModel, cohort_source: Source, request: Request) ->
 
 
 def _apply(model: ForecastModel, cohort: Sheet, request: Request, account: Account) -> Forecast:
-    by = _group_column(cohort, request.by)
+    by = _column(cohort, "--by", request.by)
     written = comparing.as_written(model.columns, cohort)
     table = comparing.in_past_terms(model, written, cohort.name, account.notes)
     cells = matrix(model.columns, table)
@@ -172,7 +185,28 @@ def _apply(model: ForecastModel, cohort: Sheet, request: Request, account: Accou
         differences=comparing.differences(model, table),
         is_widened=prediction.drift > 2.5 * DRIFT,
         account=account,
+        fairness=_flags_by_group(students, cohort, request.audit),
     )
+
+
+def _audited(past: Sheet, cohort: Sheet, names: list[str], outcome: str) -> list[str]:
+    """The past's columns among those named. Of the cohort's alone, flags are compared."""
+    for name in names:
+        if past.find(name) == outcome:
+            raise InputError(
+                f'--audit: "{outcome}" is the outcome, so it cannot be audited. Leave it out.'
+            )
+        if not (past.has(name) or cohort.has(name)):
+            raise unknown_column("--audit", name, past.columns)
+    return list(dict.fromkeys(filter(None, map(past.find, names))))
+
+
+def _flags_by_group(students: pl.DataFrame, cohort: Sheet, names: list[str]) -> list[Fairness]:
+    columns = {
+        found: cohort.table[found] for name in names if (found := _column(cohort, "--audit", name))
+    }
+    rows = students.select("student", flagged="predicted")
+    return audit_fairness(rows, pl.DataFrame(columns)) if columns else []
 
 
 def _overlap(past: pl.Series, cohort: pl.Series) -> list[str]:
@@ -197,10 +231,10 @@ def _rename(sheets: list[Sheet], mapping: dict[str, str]) -> None:
                 sheet.table = sheet.table.rename(renames, strict=False)
 
 
-def _group_column(cohort: Sheet, by: str | None) -> str | None:
-    if by and not cohort.has(by):
-        raise InputError(f"{cohort.name}: {unknown_column('--by', by, cohort.columns)}")
-    return cohort.find(by) if by else None
+def _column(cohort: Sheet, option: str, name: str | None) -> str | None:
+    if name and not cohort.has(name):
+        raise InputError(f"{cohort.name}: {unknown_column(option, name, cohort.columns)}")
+    return cohort.find(name) if name else None
 
 
 def _usable(past: Sheet, name: str, barred: dict[str, str]) -> str:

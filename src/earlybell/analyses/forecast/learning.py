@@ -1,18 +1,18 @@
 """From the table of past students to a model with its evidence."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from earlybell.analyses.forecast import auditing
 from earlybell.analyses.forecast.encoding import fit_columns, matrix
 from earlybell.analyses.forecast.evidence import hold_out, weigh
 from earlybell.analyses.forecast.model import ForecastModel, Voters
-from earlybell.analyses.forecast.outcome import FEWEST_OF_A_CLASS
 from earlybell.analyses.forecast.predictors import Choice
-from earlybell.errors import InputError
-from earlybell.evaluation.leaks import Leak
+from earlybell.evaluation.copied_rows import row_families
+from earlybell.evaluation.fairness import Fairness, audit_fairness
+from earlybell.evaluation.families import members
 from earlybell.learn.blending import fit_blend
 from earlybell.learn.calibration import Platt
 from earlybell.learn.counting import Flags
@@ -23,14 +23,37 @@ from earlybell.progress import working
 MOST_TESTED, RARER_TESTED = 5000, 200
 
 
+@dataclass(frozen=True)
+class Learned:
+    """What names students or describes their groups stays out of the model, which is shared."""
+
+    model: ForecastModel
+    families: list[list[str]]
+    fairness: list[Fairness]
+
+
 def learn(
-    choice: Choice, failed: Flags, ids: pl.Series | None, rule: str, method: str, seed: int
-) -> ForecastModel:
-    groups, leaks = _repeated_students(ids, failed)
+    choice: Choice,
+    failed: Flags,
+    ids: pl.Series | None,
+    audited: pl.DataFrame,
+    rule: str,
+    method: str,
+    seed: int,
+) -> Learned:
+    with working("Looking for near-copies", is_long=len(failed) > MOST_TESTED):
+        families = row_families(choice.table, ids)
+    groups, leaks = auditing.kept_together(ids, families, failed)
     rarer = min(failed.mean(), 1 - failed.mean())
     tested = sample(failed, int(max(MOST_TESTED, RARER_TESTED / rarer)), seed)
     tested_groups = None if groups is None else groups[tested]
-    held = hold_out(choice.table[tested], failed[tested], tested_groups, seed)
+    table = choice.table[tested]
+    held = hold_out(table, failed[tested], tested_groups, seed)
+    naive = None
+    if leaks or choice.copies:
+        everything = table.hstack([copy[tested] for copy in choice.copies])
+        naive = auditing.naive_auc(everything, failed[tested], method, seed)
+    shuffled, survives = auditing.shuffled(table, failed[tested], tested_groups, method, seed)
 
     columns = fit_columns(choice.table)
     cells = matrix(columns, choice.table)
@@ -42,33 +65,23 @@ def learn(
         kept = np.random.default_rng(seed).permutation(sample(failed, MOST_TESTED, seed))
         calibration = Platt.fit(held.votes.sum(axis=1), held.failed)
         voters = Voters(cells[kept].tolist(), failed[kept].tolist(), seed, calibration)
-    return ForecastModel(
+    model = ForecastModel(
         rule=rule,
         student_column=None if ids is None else ids.name,
         columns=columns,
         left_out=choice.left_out,
-        leaks=[*choice.leaks, *leaks],
+        leaks=[*choice.leaks, *leaks, *survives],
         blend=blend,
         evidence=weigh(held, seed),
         voters=voters,
         gap_words=choice.gap_words,
+        naive_auc=naive,
+        shuffled_auc=shuffled,
+        is_audited=True,
     )
-
-
-def _repeated_students(
-    ids: pl.Series | None, failed: Flags
-) -> tuple[NDArray[Any] | None, list[Leak]]:
-    """A student with several rows must not be tested by a model that learned from one of them."""
-    if ids is None or ids.is_unique().all():
-        return None, []
-    if min(ids.filter(rows).n_unique() for rows in (failed, ~failed)) < FEWEST_OF_A_CLASS:
-        raise InputError(
-            f'By "{ids.name}", fewer than {FEWEST_OF_A_CLASS} different past students failed, or '
-            "passed, which is too few to learn from. Add earlier years, or name the right id with "
-            "--column student=NAME."
-        )
-    finding = (
-        f"{len(ids):,} rows are of {ids.n_unique():,} students, so each student's rows were "
-        "tested together"
-    )
-    return ids.rank("dense").to_numpy(), [Leak(ids.name, "repeated", finding, False)]
+    names = pl.int_range(1, len(failed) + 1, eager=True) if ids is None else ids
+    rows = auditing.predictions(held, method).with_columns(student=names[tested])
+    if tested_groups is not None:
+        rows = rows.with_columns(family=tested_groups)
+    fairness = audit_fairness(rows, audited[tested]) if audited.width else []
+    return Learned(model, members(families, names), fairness)

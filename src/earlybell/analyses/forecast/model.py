@@ -71,6 +71,10 @@ class ForecastModel(Struct, frozen=True, tag="forecast", tag_field="kind"):
     voters: Voters | None = None
     # Words that the past had in its columns of numbers, where they were taken as gaps.
     gap_words: dict[str, list[str]] = {}
+    # What the test gave without the leak audit's corrections, and with the outcomes shuffled.
+    naive_auc: float | None = None
+    shuffled_auc: float | None = None
+    is_audited: bool = False
 
     @property
     def method(self) -> str:

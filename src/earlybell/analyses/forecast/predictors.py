@@ -22,14 +22,20 @@ class Choice:
     leaks: list[Leak]
     # For columns of numbers, the words that are common there too, such as "absent".
     gap_words: dict[str, list[str]]
+    # The copies of the outcome that were left out.
+    copies: list[pl.Series]
 
 
 def choose(
     past: Sheet, failed: Flags, barred: dict[str, str], use: list[str], student: str | None
 ) -> Choice:
     """`barred` are columns to leave out, each with its reason. `use` overrules any suspicion."""
-    owners = row_owners(past, student)
-    kept, left_out, leaks = [], dict(barred), []
+    # Imported here because it needs SciPy, which `--help` must not wait for.
+    from earlybell.evaluation.ids import is_coder, telling_id
+
+    owners, outcome = row_owners(past, student), pl.Series(failed)
+    kept, copies, left_out = [], [], dict(barred)
+    leaks: list[Leak] = []
     for name in past.columns:
         if name in barred:
             continue
@@ -40,11 +46,15 @@ def choose(
             left_out[name] = "a protected attribute"
         elif not is_wanted and (name == student or holds_ids(values)):
             left_out[name] = "an id"
-            leaks.append(Leak(name, "id", "it is an id, and says nothing of a new student", True))
+            leaks += filter(None, [telling_id(values, outcome, owners)])
+        elif not is_wanted and is_coder(name) and (leak := telling_id(values, outcome, owners)):
+            left_out[name] = "a coder"
+            leaks.append(leak)
         else:
-            leak = audit(values, pl.Series(failed), owners)
+            leak = audit(values, outcome, owners)
             if leak and leak.left_out and not is_wanted:
                 left_out[name] = "a copy of the outcome"
+                copies.append(values)
             elif not is_wanted and (why := why_unusable(values)):
                 left_out[name] = why
             else:
@@ -56,7 +66,7 @@ def choose(
         refuse_huge(numbers, past.name)
         if words := _common(as_text(past.table[numbers.name].filter(numbers.is_null()))):
             gap_words[numbers.name] = words
-    return Choice(pl.DataFrame(kept), left_out, leaks, gap_words)
+    return Choice(pl.DataFrame(kept), left_out, leaks, gap_words, copies)
 
 
 def _common(text: pl.Series) -> list[str]:

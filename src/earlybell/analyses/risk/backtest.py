@@ -1,18 +1,19 @@
 """How each week's list would have done on unseen students, beside the simple rules."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from earlybell.analyses.risk.capacity import Capacity
-from earlybell.analyses.risk.concern import CLASS, assessed
+from earlybell.analyses.risk.concern import CLASS, assessed, ranked
 from earlybell.analyses.risk.inputs import kind_measures, used_columns
 from earlybell.analyses.risk.logistic import fit_calibration, log_loss
 from earlybell.analyses.risk.scoring import calibrated, log_odds, probability, starter
 from earlybell.evaluation import metrics
-from earlybell.evaluation.splits import Split
+from earlybell.evaluation.splits import Split, forward_in_time, grouped
 from earlybell.features.standing import MEASURES, centred_rank
 from earlybell.modelfile import RiskModel, Trust
 from earlybell.progress import track
@@ -20,20 +21,35 @@ from earlybell.progress import track
 RULES = {"days_silent": pl.col("days_silent"), "fewest_active_days": -pl.col("active_days")}
 METHODS = ["model", "starter", *RULES]
 
+FORWARD, BY_STUDENT = "forward in time", "grouped by student"
+FOLDS = 5
 ROWS_FOR_IMPORTANCE = 20_000
+USUAL_CAPACITY = Capacity()
 
 failed = pl.col("failed")
 
 
 @dataclass(frozen=True)
 class Backtest:
-    # A row for each method, student and week, with its `score` and `probability`.
+    # A row for each method, student and week, with its `score` and `probability`, and for the
+    # model whether the student was a `contact`.
     predictions: pl.DataFrame
     importance: pl.DataFrame
 
 
+def splits_of(rows: pl.DataFrame, seed: int, folds: int = FOLDS) -> tuple[str, list[Split]]:
+    """How the rows are tested, and the splits."""
+    if forward := forward_in_time(rows):
+        return FORWARD, forward
+    return BY_STUDENT, grouped(rows, "kin", folds, seed)
+
+
 def backtest(
-    rows: pl.DataFrame, splits: list[Split], fit: Callable[[pl.DataFrame], RiskModel], seed: int
+    rows: pl.DataFrame,
+    splits: list[Split],
+    fit: Callable[[pl.DataFrame], RiskModel],
+    seed: int,
+    capacity: Capacity = USUAL_CAPACITY,
 ) -> Backtest:
     predictions, importances = [], []
     baselines = {method: _baseline(method, rows) for method in METHODS[1:]}
@@ -41,8 +57,8 @@ def backtest(
         model = fit(rows.filter(split.learn))
         learn = rows.select(*CLASS, "student", "failed").filter(split.learn)
         test = rows.filter(split.test)
-        keys = test.select(*CLASS, "student", "failed")
-        predictions.append(keys.hstack(_held_out(model, rows, split)))
+        keys = test.select(*CLASS, "student", "kin", "failed")
+        predictions.append(keys.hstack(held_out(model, rows, split, capacity)))
         for method, order in baselines.items():
             calibration = fit_calibration(order.filter(split.learn).to_numpy(), learn)
             score = order.filter(split.test)
@@ -51,19 +67,24 @@ def backtest(
         importances.append(_importance(model, test, seed))
     importance = pl.concat(importances).group_by("feature").agg(pl.sum("importance") / len(splits))
     return Backtest(
-        pl.concat(predictions).with_columns(probability=probability(pl.col("odds"))).drop("odds"),
+        pl.concat(predictions, how="diagonal")
+        .with_columns(probability=probability(pl.col("odds")))
+        .drop("odds"),
         importance.sort("importance", "feature", descending=[True, False]),
     )
 
 
-def _held_out(model: RiskModel, rows: pl.DataFrame, split: Split) -> pl.DataFrame:
+def held_out(
+    model: RiskModel, rows: pl.DataFrame, split: Split, capacity: Capacity = USUAL_CAPACITY
+) -> pl.DataFrame:
     """The tested students' places in their class, which compare across folds as odds do not."""
     classes = rows.with_columns(tested=split.test).filter(pl.col("tested").any().over(CLASS))
     return (
-        classes.select(*CLASS, "tested", odds=assessed(classes, model)["score"])
+        ranked(classes, model, capacity)
+        .select(*CLASS, "tested", "contact", odds="score")
         .with_columns(score=centred_rank(pl.col("odds"), CLASS))
         .filter("tested")
-        .select(pl.lit("model").alias("method"), "score", "odds")
+        .select(pl.lit("model").alias("method"), "score", "odds", "contact")
     )
 
 
@@ -88,10 +109,13 @@ def _importance(model: RiskModel, test: pl.DataFrame, seed: int) -> pl.DataFrame
     features = {m.label: [m.name, m.column] for m in [*MEASURES, *kind_measures(model.extras)]}
     features |= {name.removeprefix("use:"): c for name, c in used_columns(model.extras).items()}
     whole = loss(test)
-    growth = [
-        loss(test.with_columns(test[shuffle, c])) - whole if c else 0.0 for c in features.values()
-    ]
-    return pl.DataFrame({"feature": list(features), "importance": growth})
+
+    def growth(columns: list[str]) -> float:
+        return loss(test.with_columns(test[shuffle, columns])) - whole if columns else 0.0
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        importance = list(pool.map(growth, features.values()))
+    return pl.DataFrame({"feature": list(features), "importance": importance})
 
 
 def by_week(predictions: pl.DataFrame, capacity: Capacity) -> pl.DataFrame:
@@ -102,8 +126,9 @@ def by_week(predictions: pl.DataFrame, capacity: Capacity) -> pl.DataFrame:
         .agg(
             auc=metrics.auc(score, failed),
             wasted=metrics.wasted(score, failed, capacity.of(pl.len())),
-            failures=failed.sum(),
-            passes=(~failed).sum(),
+            # Near-copies are one piece of evidence.
+            failures=pl.col("kin").filter(failed).n_unique(),
+            passes=pl.col("kin").filter(~failed).n_unique(),
         )
         .with_columns(variance=metrics.auc_variance(area, pl.col("failures"), pl.col("passes")))
     )

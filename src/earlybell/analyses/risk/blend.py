@@ -1,10 +1,13 @@
 """The default method: the starter, calibrated, and a local model as far as it proves better."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
+from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -24,7 +27,7 @@ from earlybell.analyses.risk.scoring import (
     calibrated,
     standardised,
 )
-from earlybell.evaluation.splits import grouped
+from earlybell.evaluation.splits import grouped, has_copies_across_courses
 from earlybell.features.standing import MEASURES
 from earlybell.modelfile import Extras, Input, Layer, Local, RiskModel
 
@@ -46,7 +49,7 @@ def fit_blend(rows: pl.DataFrame, extras: Extras, seed: int) -> RiskModel:
     rows = _thinned(rows, seed)
     leaning = calibrated_starter("blend", rows)
     rows = rows.with_columns(pl.Series(STARTER_INPUT, by_ranks(leaning.ranks, rows)))
-    outcomes = rows.unique(["course", "student"])["failed"]
+    outcomes = rows.unique(["course", "kin", "failed"])["failed"]
     if min(outcomes.sum(), (~outcomes).sum()) < FEWEST_OF_EACH_OUTCOME:
         return leaning
     names = _input_names(extras)
@@ -92,7 +95,8 @@ def _inputs(rows: pl.DataFrame, names: list[str]) -> list[Input]:
 def _prove(rows: pl.DataFrame, names: list[str], is_large: bool, seed: int) -> tuple[float, float]:
     """The local model's penalty and its share, from how it does on students it has not seen."""
     penalties = PENALTIES[:1] if is_large else PENALTIES
-    by = "course" if is_large and rows["course"].n_unique() >= 6 else "student"
+    has_courses = is_large and rows["course"].n_unique() >= 6
+    by = "course" if has_courses and not has_copies_across_courses(rows) else "kin"
     base, local = np.zeros(rows.height), np.zeros((len(penalties), rows.height))
     for split in grouped(rows, by, 3 if is_large else 5, seed):
         learn, test, held_out = (
@@ -118,7 +122,7 @@ def _prove(rows: pl.DataFrame, names: list[str], is_large: bool, seed: int) -> t
         for share in range(1, 11)
     }
     penalty, share = max(gains, key=lambda choice: gains[choice].sum())
-    by_student = np.bincount(rows["student"].rank("dense").to_numpy() - 1, gains[penalty, share])
+    by_student = np.bincount(rows["kin"].rank("dense").to_numpy() - 1, gains[penalty, share])
     standard_errors = by_student.mean() / (by_student.std() / np.sqrt(len(by_student)) + 1e-12)
     # The best of many choices gains a little by luck, so a small gain earns nothing.
     return penalty, round(share * float(np.clip(standard_errors - 1.5, 0, 1)), 2)
@@ -129,23 +133,25 @@ def _fit_local(
 ) -> list[list[Layer]]:
     # The starter's score comes first and is barely penalised: the rest are corrections to it.
     intercept, weights = fit_logistic(inputs, rows, np.r_[1.0, [penalty] * (inputs.shape[1] - 1)])
-    networks = [[Layer(weights[:, None].tolist(), [intercept])]]
-    for number in range(NETWORKS if is_large else 0):
-        passes = int(np.clip(round(STEPS * BATCH / len(inputs)), 2, 10))
-        network = MLPClassifier(
-            (HIDDEN_UNITS,),
-            alpha=1.5,
-            batch_size=BATCH,
-            max_iter=passes,
-            random_state=seed + number,
-        )
-        with warnings.catch_warnings():
-            # Stopping after a few passes keeps a network from learning the students by heart.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            network.fit(inputs.astype(np.float32), rows["failed"].to_numpy())
-        layers = zip(network.coefs_, network.intercepts_, strict=True)
-        networks.append([Layer(_rounded(w).tolist(), _rounded(b).tolist()) for w, b in layers])
-    return networks
+    regression = [Layer(weights[:, None].tolist(), [intercept])]
+    if not is_large:
+        return [regression]
+    # A network draws batches of rows, which is far quicker when each row lies in one piece.
+    by_row, failed = np.ascontiguousarray(inputs, np.float32), rows["failed"].to_numpy()
+    with warnings.catch_warnings(), ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        # Stopping after a few passes keeps a network from learning the students by heart.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        fit = partial(_fit_network, by_row, failed)
+        return [regression, *pool.map(fit, range(seed, seed + NETWORKS))]
+
+
+def _fit_network(inputs: NDArray[np.float32], failed: Floats, seed: int) -> list[Layer]:
+    passes = int(np.clip(round(STEPS * BATCH / len(inputs)), 2, 10))
+    network = MLPClassifier(
+        (HIDDEN_UNITS,), alpha=1.5, batch_size=BATCH, max_iter=passes, random_state=seed
+    ).fit(inputs, failed)
+    layers = zip(network.coefs_, network.intercepts_, strict=True)
+    return [Layer(_rounded(w).tolist(), _rounded(b).tolist()) for w, b in layers]
 
 
 def _rounded(values: Floats) -> Floats:

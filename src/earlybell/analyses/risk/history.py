@@ -16,9 +16,11 @@ MOST_WEEKS = 52
 
 
 def replay(tables: Tables, extras: Extras) -> pl.DataFrame:
-    """The model's inputs and the outcome, for each student with an outcome in each week."""
+    """The model's inputs and the outcome, for each student with an outcome in each week.
+
+    Until an audit finds near-copies, nobody has a `family`, and each is their own only `kin`.
+    """
     outcomes = tables.students.select(*ENROLMENT, "failed").drop_nulls()
-    _refuse_one_class(outcomes["failed"])
     tables = tables.only(outcomes["course"].unique().to_list())
     tables = replace(tables, courses=_with_lengths(tables))
     weeks = []
@@ -37,11 +39,11 @@ def replay(tables: Tables, extras: Extras) -> pl.DataFrame:
         "course", "subject", "start", end=pl.col("start") + WEEK * pl.col("weeks")
     )
     history = pl.concat(weeks).join(starts, on="course", maintain_order="left")
-    _refuse_one_class(history.unique(ENROLMENT)["failed"])
-    return history
+    refuse_one_class(history.unique(ENROLMENT)["failed"])
+    return history.with_columns(family=pl.lit(None, pl.Int64), kin="student")
 
 
-def _refuse_one_class(failed: pl.Series) -> None:
+def refuse_one_class(failed: pl.Series) -> None:
     failures, passes = failed.sum(), (~failed).sum()
     if not len(failed):
         raise InputError(

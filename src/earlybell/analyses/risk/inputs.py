@@ -72,7 +72,7 @@ def extras_for(tables: Tables, use: list[str]) -> Extras:
         .sort("len", "action", descending=[True, False])
     )
     numbers, categories = [], {}
-    for name in dict.fromkeys(_usable_column(tables, name) for name in use):
+    for name in student_columns(tables, "--use", use):
         text = without_blanks(tables.students[name]).drop_nulls()
         if as_numbers(text).null_count() == 0:
             numbers.append(name)
@@ -89,16 +89,20 @@ def extras_for(tables: Tables, use: list[str]) -> Extras:
     )
 
 
-def _usable_column(tables: Tables, name: str) -> str:
-    columns = tables.further_student_columns()
-    column = match(name, columns)
-    if column is None:
-        raise unknown_column("--use", name, columns)
-    if column in tables.account.outcome_columns:
-        raise InputError(
-            f'--use: "{column}" is the outcome, so it cannot predict it. Leave it out.'
-        )
-    return column
+def student_columns(tables: Tables, option: str, names: list[str]) -> list[str]:
+    """The further columns that --use or --audit names, as the students table spells them."""
+    columns, found = tables.further_student_columns(), []
+    for name in names:
+        column = match(name, columns)
+        if column is None:
+            raise unknown_column(option, name, columns)
+        if column in tables.account.outcome_columns:
+            use = "predict it" if option == "--use" else "be audited"
+            raise InputError(
+                f'{option}: "{column}" is the outcome, so it cannot {use}. Leave it out.'
+            )
+        found.append(column)
+    return list(dict.fromkeys(found))
 
 
 def _further_columns(known: Tables, extras: Extras) -> pl.DataFrame:

@@ -30,7 +30,7 @@ def fit_trees(rows: pl.DataFrame, extras: Extras, seed: int) -> RiskModel:
         *SOURCE_FEATURES,
         *(column for columns in used_columns(extras).values() for column in columns),
     ]
-    weeks = rows.select("week", "student", "failed", *columns).partition_by("week")
+    weeks = rows.select("week", "kin", "failed", *columns).partition_by("week")
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         trees = list(pool.map(partial(_fit_week, columns=columns, seed=seed), weeks))
     by_week = {round(week["week"][0]): tree for week, tree in zip(weeks, trees, strict=True)}
@@ -96,7 +96,7 @@ def _fit_week(rows: pl.DataFrame, columns: list[str], seed: int) -> Node:
     inputs = rows.select(pl.col(columns).cast(pl.Float32).fill_null(0)).to_numpy()
     failed = rows["failed"].to_numpy()
     areas = []
-    for split in grouped(rows, "student", FOLDS, seed):
+    for split in grouped(rows, "kin", FOLDS, seed):
         learn, test = split.learn.to_numpy(), split.test.to_numpy()
         if learn.any() and 0 < failed[test].mean() < 1:
             rates = _Grown(inputs[learn], failed[learn], seed).failure_rates(inputs[test])

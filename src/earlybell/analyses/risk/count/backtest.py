@@ -10,7 +10,7 @@ from earlybell.analyses.risk.count.estimate import count_class
 from earlybell.analyses.risk.count.expectation import learned
 from earlybell.analyses.risk.count.fitting import fit_count, with_signals
 from earlybell.analyses.risk.scoring import starter
-from earlybell.evaluation.splits import Split, grouped
+from earlybell.evaluation.splits import Split, apart, grouped
 from earlybell.modelfile import CountModel
 
 FORWARD, BY_COURSE, WITHIN_COURSE = "forward in time", "on courses left out", "within one course"
@@ -61,8 +61,11 @@ def learn_to_count(
 def _other_splits(rows: pl.DataFrame, seed: int) -> tuple[str, list[Split]]:
     """The ranking's folds spread the failures evenly, and so would give the count away."""
     if rows["course"].n_unique() > 1:
-        return BY_COURSE, grouped(rows, "course", COURSE_FOLDS, seed)
-    student = rows["student"].cast(pl.String).rank("dense").to_numpy() - 1
+        splits = [apart(rows, split) for split in grouped(rows, "course", COURSE_FOLDS, seed)]
+        # A course that is a copy of the others leaves nobody to learn from.
+        if splits := [split for split in splits if split.learn.any()]:
+            return BY_COURSE, splits
+    student = rows["kin"].cast(pl.String).rank("dense").to_numpy() - 1
     part = pl.Series(np.random.default_rng(seed).permutation(student.max() + 1)[student])
     part %= PARTS_OF_A_COURSE
     return WITHIN_COURSE, [Split(part != n, part == n) for n in range(PARTS_OF_A_COURSE)]

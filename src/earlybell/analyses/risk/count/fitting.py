@@ -22,7 +22,7 @@ failed = pl.col("failed")
 def with_signals(rows: pl.DataFrame) -> pl.DataFrame:
     """All that a count needs of the replayed weeks."""
     week = pl.col("week").round().cast(pl.Int64)
-    return rows.select(*ENROLMENT, "subject", "start", week, "failed", *signals())
+    return rows.select(*ENROLMENT, "subject", "start", "family", "kin", week, "failed", *signals())
 
 
 def fit_count(rows: pl.DataFrame, prior: CountModel | None) -> CountModel:

@@ -1,0 +1,158 @@
+"""Whatever restates the outcome in a finished course: a column, a task or a kind of action.
+
+Real work comes close to the outcome too, and in a small class can match it by luck. So each test
+here asks for more than that.
+"""
+
+from dataclasses import replace
+
+import polars as pl
+
+from earlybell.evaluation.ids import is_coder, telling_id
+from earlybell.evaluation.leaks import COPY, Leak, audit
+from earlybell.readers.ordinary.columns import holds_ids, typed
+from earlybell.tables import ENROLMENT, Tables, is_session
+from earlybell.words import listing
+
+# A rank correlation with the final mark that only the same mark in another form reaches.
+SAME_MARK, FEWEST_PAIRS = 0.99, 12
+# Of the rarer outcome: from so many, no honest mark parts the two outcomes by luck.
+BEYOND_LUCK = 20
+FEWEST_OF_EACH = 5
+# Where more tasks than this tell the outcome, it is the class that is in two camps.
+MOST_TELLING_TASKS = 2
+
+failed, value = pl.col("failed"), pl.col("value")
+
+
+def without_restatements(tables: Tables, use: list[str]) -> tuple[Tables, list[str], list[Leak]]:
+    """The tables and the --use columns that remain, and what was found."""
+    outcomes = _outcomes(tables)
+    columns = [leak for name in use if (leak := _column(tables, name, outcomes))]
+    tasks, actions = _tasks(tables, outcomes), _actions(tables, outcomes)
+    if tasks.height:
+        work = tables.submissions.join(tasks, ["course", "task"], "anti", maintain_order="left")
+        tables = replace(tables, submissions=work)
+    if actions.height:
+        log = tables.events.join(actions, ["course", "action"], "anti", maintain_order="left")
+        tables = replace(tables, events=log)
+    kept = [name for name in use if name not in {leak.column for leak in columns}]
+    leaks = [*columns, *_named(tasks, "task"), *_named(actions, "action")]
+    return tables, kept, leaks
+
+
+def _outcomes(tables: Tables) -> pl.DataFrame:
+    """`failed`, and the `mark` that it came from if that is a number."""
+    students = tables.students.drop_nulls("failed")
+    marks = [typed(students[name]) for name in tables.account.outcome_columns if name in students]
+    mark = next((m for m in marks if m.dtype.is_numeric()), pl.lit(None, pl.Float64))
+    return students.select(*ENROLMENT, "failed", mark=mark)
+
+
+def _column(tables: Tables, name: str, outcomes: pl.DataFrame) -> Leak | None:
+    values = typed(tables.students.drop_nulls("failed")[name]).alias(name)
+    if values.n_unique() < 2:
+        return None
+    if finding := _why_a_copy(outcomes.with_columns(value=values)):
+        return Leak(name, COPY, finding, True)
+    if holds_ids(values) or is_coder(name):
+        return telling_id(values, outcomes["failed"], outcomes["student"])
+    return None
+
+
+def _why_a_copy(rows: pl.DataFrame) -> str | None:
+    return _why_the_same_mark(rows) or _why_telling(rows)
+
+
+def _why_the_same_mark(rows: pl.DataFrame) -> str | None:
+    pairs = rows.drop_nulls(["value", "mark"])
+    if not rows["value"].dtype.is_numeric():
+        return None
+    # Those who did nothing have nothing in both, which shows no more than that.
+    pairs = pairs.filter(value != 0, pl.col("mark") != 0)
+    if pairs.height < FEWEST_PAIRS or pairs["mark"].n_unique() < FEWEST_PAIRS / 2:
+        return None
+    alike = abs(pairs.select(pl.corr("value", "mark", method="spearman")).item())
+    said = f"it orders the students as the final mark does (rank correlation {alike:.3f})"
+    return said if alike >= SAME_MARK else None
+
+
+def _why_telling(rows: pl.DataFrame) -> str | None:
+    values = rows["value"]
+    is_fine = values.dtype.is_numeric() and values.drop_nulls().n_unique() > 3
+    if _rarer(rows) < (BEYOND_LUCK if is_fine else FEWEST_OF_EACH):
+        # Being there at all can still tell, as a mark that only those who passed were given.
+        if not (is_fine and values.has_nulls()):
+            return None
+        return _why_telling(rows.with_columns(value.is_null()))
+    leak = audit(values, rows["failed"])
+    return leak.finding if leak and leak.kind == COPY else None
+
+
+def _rarer(rows: pl.DataFrame) -> int:
+    return int(min(rows["failed"].sum(), (~rows["failed"]).sum()))
+
+
+def _tasks(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
+    """Judged on the marks given, for missing work is an honest sign however well it tells."""
+    scored = tables.submissions.filter(~is_session()).select(*ENROLMENT, "task", value="score")
+    marks = scored.drop_nulls("value").join(outcomes, on=ENROLMENT)
+    found = []
+    for (course,), of_course in marks.partition_by("course", as_dict=True).items():
+        same, telling = [], []
+        tasks = of_course.partition_by("task", as_dict=True)
+        for (task,), rows in tasks.items():
+            is_flag = rows["value"].n_unique() == 2
+            if finding := _why_the_same_mark(rows):
+                same.append((course, task, finding))
+            elif (finding := _why_telling(rows if is_flag else rows.filter(value != 0))) and (
+                not is_flag or _is_exact(rows)
+            ):
+                telling.append((course, task, finding))
+        stands_out = len(telling) <= min(MOST_TELLING_TASKS, max(len(tasks) - len(same) - 1, 1))
+        found += same + telling * stands_out
+    return _table(found, "task")
+
+
+def _is_exact(rows: pl.DataFrame) -> bool:
+    """A tick for real work is often nearly the outcome, so one counts only if it never errs."""
+    return _rarer(rows) >= BEYOND_LUCK / 2 and rows.n_unique(["value", "failed"]) == 2
+
+
+def _actions(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
+    """Something that happens once, to just those of one outcome, as a certificate does."""
+    done = tables.events.drop_nulls("action").group_by(*ENROLMENT, "action").len()
+    # Among students who are otherwise active: the idle lack every action.
+    active = outcomes.join(done, on=ENROLMENT, how="semi")
+    classes = active.group_by("course").agg(failures=failed.sum(), passes=(~failed).sum())
+    failures, passes = pl.col("failures"), pl.col("passes")
+    failing, passing = pl.col("failing"), pl.col("passing")
+    errors = pl.min_horizontal(failures - failing + passing, passes - passing + failing)
+    found = (
+        done.join(outcomes, on=ENROLMENT)
+        .group_by("course", "action")
+        .agg(failing=failed.sum(), passing=(~failed).sum(), usual=pl.median("len"))
+        .join(classes, on="course")
+        .filter(pl.col("usual") == 1, errors == 0)
+        .filter(pl.min_horizontal(failures, passes) >= BEYOND_LUCK / 2)
+        .select("course", "action", failing == 0, failures + passes)
+    )
+    said = "of {:,} students, this action is logged for just those who {}"
+    rows = [
+        (course, action, said.format(size, "passed" if is_of_passes else "failed"))
+        for course, action, is_of_passes, size in found.rows()
+    ]
+    return _table(rows, "action")
+
+
+def _table(rows: list[tuple[str, str, str]], what: str) -> pl.DataFrame:
+    schema = pl.Schema({"course": pl.Categorical(), what: pl.Categorical(), "finding": pl.String()})
+    return pl.DataFrame(sorted(rows), schema, orient="row")
+
+
+def _named(found: pl.DataFrame, what: str) -> list[Leak]:
+    by_name = found.group_by(what, maintain_order=True).agg("course", pl.first("finding"))
+    return [
+        Leak(name, COPY, finding + f" (in {listing(courses, 3)})" * (len(courses) > 1), True)
+        for name, courses, finding in by_name.rows()
+    ]
