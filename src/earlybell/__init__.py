@@ -1,21 +1,26 @@
 """Earlybell: from a learning platform's export to this week's list of students to contact."""
 
+from earlybell.api.behaviour import behaviour
 from earlybell.api.demo import demo
 from earlybell.api.forecast import forecast
 from earlybell.api.reading import convert, read
 from earlybell.api.risk import check, train, weekly_features
 from earlybell.errors import InputError
+from earlybell.report.behaviour_results import BehaviourResult, ReplaysResult
 from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, TrainResult
 from earlybell.tables import Tables, as_of, end_of_week
 
 __all__ = [
+    "BehaviourResult",
     "CheckResult",
     "ConvertResult",
     "ForecastResult",
     "InputError",
+    "ReplaysResult",
     "Tables",
     "TrainResult",
     "as_of",
+    "behaviour",
     "check",
     "convert",
     "demo",

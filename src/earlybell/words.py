@@ -1,6 +1,6 @@
 """How numbers, dates and lists are put into sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 
@@ -27,6 +27,12 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def grouped_by_reason(reasons: Mapping[str, str]) -> list[str]:
+    """Such as "a and b (empty)"."""
+    names = {why: [name for name in reasons if reasons[name] == why] for why in reasons.values()}
+    return [f"{listing(own, 30)} ({why})" for why, own in names.items()]
 
 
 def figure(value: float) -> str:

@@ -20,12 +20,15 @@ def read(*inputs: Inputs, **options: Unpack[ReadOptions]) -> Tables:
 
 
 def read_using(inputs: Sequence[Inputs], options: ReadOptions, use: list[str]) -> Tables:
-    sources = [
+    return read_tables(flattened(inputs), replace(Options.of(options), use=use))
+
+
+def flattened(inputs: Sequence[Inputs]) -> list[Source]:
+    return [
         source
         for given in inputs
         for source in (given if isinstance(given, list | tuple) else [given])
     ]
-    return read_tables(sources, replace(Options.of(options), use=use))
 
 
 def convert(

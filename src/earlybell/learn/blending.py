@@ -54,7 +54,7 @@ def fit_blend(
     calibration = Platt.fit(scores, positive)
     held_out = calibration.probabilities(scores)
     intercept, weights = _regression(scaled, positive)
-    trees = [_plain(tree.tree_) for tree in forest.estimators_]
+    trees = [plain_tree(tree.tree_) for tree in forest.estimators_]
     cut = _cut(held_out, positive, len(table) if groups is None else len(np.unique(groups)))
     return Blend(profile, intercept, weights.tolist(), trees, calibration, cut), held_out
 
@@ -80,7 +80,7 @@ def _regression(scaled: Floats, positive: Flags) -> tuple[float, Floats]:
     return float(fitted.intercept_[0] - logit(positive.mean())), fitted.coef_[0] * freedom
 
 
-def _plain(tree: Any) -> Tree:
+def plain_tree(tree: Any) -> Tree:
     is_leaf, nodes = tree.children_left < 0, np.arange(tree.node_count)
     return Tree(
         column=np.where(is_leaf, 0, tree.feature).tolist(),

@@ -50,3 +50,19 @@ def f1_threshold(probabilities: Floats) -> float:
         return 1 - f1_threshold(1 - probabilities)
     hits = np.cumsum(np.sort(probabilities)[::-1])
     return float((hits / (np.arange(1, len(hits) + 1) + hits[-1])).max())
+
+
+def kappa_threshold(probabilities: Floats, weights: Floats) -> float:
+    """The cut with the best expected kappa, for calibrated probabilities of weighted cases.
+
+    It is above them all where they are all alike.
+    """
+    order = np.argsort(-probabilities)
+    ordered = probabilities[order]
+    hits, flags = np.cumsum(ordered * weights[order]), np.cumsum(weights[order])
+    hits, flags, rate = hits[:-1] / flags[-1], flags[:-1] / flags[-1], hits[-1] / flags[-1]
+    kappas = 2 * (hits - flags * rate) / (flags + rate - 2 * flags * rate)
+    # No cut can part equal values.
+    kappas[ordered[:-1] == ordered[1:]] = 0
+    best = kappas.argmax()
+    return float(ordered[best : best + 2].mean()) if kappas[best] > 0 else np.inf

@@ -8,19 +8,20 @@ from numpy.typing import NDArray
 from earlybell.learn.counting import Flags
 
 Rows = NDArray[np.intp]
+Splits = list[tuple[Rows, Rows]]
 FOLDS = 5
 
 
 def folds(
-    positive: Flags, groups: NDArray[Any] | None = None, seed: int = 0
-) -> list[tuple[Rows, Rows]]:
+    positive: Flags, groups: NDArray[Any] | None = None, seed: int = 0, count: int = FOLDS
+) -> Splits:
     """Rows to learn from and rows to test. Groups are dealt out whole, in order of their rate."""
     group = np.arange(len(positive)) if groups is None else np.unique_inverse(groups)[1]
     rates = np.bincount(group, positive) / np.bincount(group)
     if min((rates > 0).sum(), (rates < 1).sum()) < 2:
         raise ValueError("each class needs at least 2 cases, so that one can be held out")
     order = np.lexsort([np.random.default_rng(seed).random(len(rates)), rates])
-    fold = (np.argsort(order) % FOLDS)[group]
+    fold = (np.argsort(order) % count)[group]
     return [(np.flatnonzero(fold != n), np.flatnonzero(fold == n)) for n in np.unique(fold)]
 
 

@@ -3,6 +3,7 @@
 import operator
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import polars as pl
 
@@ -19,16 +20,17 @@ class Rule:
     column: str
     sign: str
     value: str
+    option: str = "--fail"
 
     @classmethod
-    def parse(cls, text: str, columns: list[str]) -> "Rule":
+    def parse(cls, text: str, columns: list[str], option: str = "--fail") -> "Rule":
         pieces = re.fullmatch(r"(.+?)(<=|>=|!=|==|<|>|=)(.+)", text.strip())
         if not pieces:
-            raise InputError(f"--fail {text} is not a rule. {EXAMPLES}")
+            raise InputError(f"{option} {text} is not a rule. {EXAMPLES}")
         name, sign, value = (piece.strip() for piece in pieces.groups())
         if not (column := match(name, columns)):
-            raise unknown_column("--fail", name, columns)
-        return cls(column, sign, value)
+            raise unknown_column(option, name, columns)
+        return cls(column, sign, value, option)
 
     def holds(self, table: pl.DataFrame) -> pl.Series:
         """For each row; empty where the column is."""
@@ -43,16 +45,42 @@ class Rule:
         words = table[self.column].filter(numbers.is_null() & text.is_not_null())
         if len(words):
             raise InputError(
-                f'--fail compares "{self.column}" with a number, but it holds "{words[0]}". '
-                f"Correct that value, or list the failing ones, as in {self.column}={words[0]}."
+                f'{self.option} compares "{self.column}" with a number, but it holds '
+                f'"{words[0]}". Correct that value, or list those that count, as in '
+                f"{self.column}={words[0]}."
             )
         compared = COMPARISONS[self.sign](pl.col("number"), self._bound())
         return table.select("course", number=numbers).select(compared).to_series()
+
+    def unmatched(self, values: pl.Series, file: str) -> list[str]:
+        """A note for each listed value that no row has. One that looks like a slip is refused."""
+        if self.sign in COMPARISONS:
+            return []
+        present = without_blanks(values).drop_nulls().unique().sort()
+        numbers = set(as_numbers(present).drop_nulls())
+        listed = {value.strip().lower(): value.strip() for value in self.value.split(",")}
+        unlisted = [value for value in present if value not in listed]
+        notes = []
+        for value, written in listed.items():
+            number = as_numbers(pl.Series([value]))[0]
+            if not value or value in present or number in numbers:
+                continue
+            absent = (
+                f'{file}: {self.option} lists "{written}", which no row has in "{self.column}".'
+            )
+            if number is None and (close := get_close_matches(value, unlisted, 1, cutoff=0.75)):
+                raise InputError(
+                    f'{absent} Did you mean "{close[0]}"? Correct it, or leave it out.'
+                )
+            notes.append(absent)
+        return notes
 
     def _bound(self) -> pl.Expr:
         if self.value.lower() == "median":
             return pl.col("number").median().over("course")
         bound = as_numbers(pl.Series([self.value]))[0]
         if bound is None:
-            raise InputError(f'--fail compares with "{self.value}", which is no number. {EXAMPLES}')
+            raise InputError(
+                f'{self.option} compares with "{self.value}", which is no number. {EXAMPLES}'
+            )
         return pl.lit(bound)

@@ -14,7 +14,7 @@ from earlybell.learn.blend import NOBODY
 from earlybell.learn.counting import Count
 from earlybell.report import audit_report
 from earlybell.report.pages import account_summary, render
-from earlybell.words import counted, listing
+from earlybell.words import counted, grouped_by_reason, listing
 
 USEFUL_F1, GOOD_F1 = 0.5, 0.75
 FEW_OF_A_CLASS = 20
@@ -137,9 +137,7 @@ def leak_audit(forecast: Forecast) -> LeakAudit:
 
 
 def left_out(model: ForecastModel) -> list[str]:
-    reasons = dict.fromkeys(model.left_out.values())
-    columns = {why: [name for name, own in model.left_out.items() if own == why] for why in reasons}
-    return [f"{listing(names, 30)} ({why})" for why, names in columns.items()]
+    return grouped_by_reason(model.left_out)
 
 
 def group_rows(forecast: Forecast) -> list[dict[str, Any]]:

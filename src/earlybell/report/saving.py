@@ -17,7 +17,11 @@ from earlybell.output import Content, write_files
 Place = str | PathLike[str]
 
 # What marks the header of each command's `students.csv`.
-HEADERS = {"check": b",rank,risk,", "forecast": b"student,risk,predicted"}
+HEADERS = {
+    "check": b",rank,risk,",
+    "forecast": b"student,risk,predicted",
+    "behaviour": b",share_of_time,",
+}
 
 
 class Report(ABC):
@@ -59,10 +63,22 @@ def refuse_to_replace_students(folder: Place, command: str | None) -> None:
         with students.open("rb") as file:
             top = file.readline(1000)
         if next((name for name, mark in HEADERS.items() if mark in top), None) != command:
-            raise InputError(
-                f"{students} is not an earlier result of this command, and the results would "
-                "replace it. Choose another folder with --out."
-            )
+            raise _not_a_result(students)
+
+
+def refuse_to_replace(path: Path, header: bytes) -> None:
+    """A file of the same name is an earlier result only if its header begins so."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(header)) not in (header, b""):
+                raise _not_a_result(path)
+
+
+def _not_a_result(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not an earlier result of this command, and the results would replace it. "
+        "Choose another folder with --out."
+    )
 
 
 def framed(html: str) -> str:

@@ -12,6 +12,7 @@ from earlybell.analyses.forecast.outcome import take_outcome
 from earlybell.analyses.forecast.prediction import predict
 from earlybell.analyses.forecast.predictors import Choice, choose
 from earlybell.analyses.forecast.reasons import reasons
+from earlybell.analyses.requests import refuse_bad_seed, refuse_unknown_method
 from earlybell.errors import InputError
 from earlybell.evaluation.fairness import Fairness, audit_fairness
 from earlybell.evaluation.groups import grouping
@@ -43,14 +44,8 @@ class Request:
     audit: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if self.method not in (None, *METHODS):
-            raise InputError(
-                f"--method {self.method} is not a method. Choose from {', '.join(METHODS)}."
-            )
-        if not 0 <= self.seed < 2**31:
-            raise InputError(
-                f"--seed {self.seed} is out of range. Give a whole number from 0 to 2 billion."
-            )
+        refuse_unknown_method(self.method, METHODS)
+        refuse_bad_seed(self.seed)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import polars as pl
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
+from earlybell.analyses.requests import refuse_bad_seed, refuse_unknown_method
 from earlybell.analyses.risk import auditing
 from earlybell.analyses.risk.backtest import (
     FORWARD,
@@ -197,9 +198,7 @@ def _train(
 
 
 def refuse_bad_choices(method: str, use: list[str], seed: int) -> None:
-    if not 0 <= seed < 2**31:
-        raise InputError(f"--seed {seed} is out of range. Give a whole number from 0 to 2 billion.")
-    if method not in METHODS:
-        raise InputError(f"--method {method} is not a method. Choose from {', '.join(METHODS)}.")
+    refuse_bad_seed(seed)
+    refuse_unknown_method(method, METHODS)
     if method == "ranks" and use:
         raise InputError("--method ranks takes no further columns. Leave out --use.")

@@ -21,6 +21,10 @@ def as_text(values: pl.Series) -> pl.Series:
 
 
 def as_number(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        # Most columns of a long log are plain numbers, which need no cleaning.
+        plain = values.cast(pl.Float64, strict=False)
+        values = plain if plain.null_count() == values.null_count() else values
     if values.dtype.is_numeric() or values.dtype == pl.Boolean:
         numbers = values.cast(pl.Float64)
         return pl.select(pl.when(numbers.is_finite()).then(numbers)).to_series()

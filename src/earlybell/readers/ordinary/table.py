@@ -39,15 +39,19 @@ def open_table(source: Source, role: str, expected: Iterable[str], account: Acco
         sheet = sheet_of(named, f"the table of {role}")
     if sheet.table.is_empty():
         raise InputError(f"{sheet.name} has no rows. Give a table with a row for each student.")
+    keep_plain_values(sheet, account)
+    sheet.account.role = role
+    account.files.append(sheet.account)
+    return sheet
+
+
+def keep_plain_values(sheet: Sheet, account: Account) -> None:
     for name, kind in sheet.table.schema.items():
         if kind.is_nested() or kind in (pl.Object, pl.Binary):
             sheet.table = sheet.table.drop(name)
             account.notes.append(f'"{name}" in {sheet.name} holds no plain values, and is unread.')
         elif kind == pl.Duration:
-            sheet.table = sheet.table.with_columns(pl.col(name).dt.total_seconds())
-    sheet.account.role = role
-    account.files.append(sheet.account)
-    return sheet
+            sheet.table = sheet.table.with_columns(pl.col(name).dt.total_seconds(fractional=True))
 
 
 def _sheet_in(path: Path, expected: set[str], account: Account) -> Sheet:

@@ -1,0 +1,1 @@
+"""Detecting off-task or any other coded behaviour in clips of work."""

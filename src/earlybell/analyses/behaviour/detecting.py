@@ -1,0 +1,152 @@
+"""The whole analysis: read the study, learn or take a detector, and score every clip."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from earlybell.analyses.behaviour.coders import Coding, settle
+from earlybell.analyses.behaviour.encoding import features_of, matrix
+from earlybell.analyses.behaviour.model import ON_BOTH, ON_LOG, ON_READY, BehaviourModel
+from earlybell.analyses.behaviour.request import Request
+from earlybell.errors import InputError
+from earlybell.evaluation.fairness import Fairness, audit_fairness
+from earlybell.features.clips import READY
+from earlybell.readers.clips.roles import OWN
+from earlybell.readers.clips.study import OWN_COLUMNS, Study, read_study
+from earlybell.readers.sheet import match, unknown_column
+from earlybell.readers.sources import Source
+from earlybell.tables import Account
+from earlybell.words import counted
+
+
+@dataclass(frozen=True)
+class Detection:
+    model: BehaviourModel
+    # clip, student, probability, flagged, label, start, seconds, item and action.
+    clips: pl.DataFrame
+    fairness: list[Fairness]
+    account: Account
+    # The rest is known only where the detector was learned in this run.
+    coding: Coding | None = None
+    families: list[list[str]] = field(default_factory=list)
+
+
+def from_labels(sources: Sequence[Source], request: Request) -> Detection:
+    study = read_study(sources, request.options, request.label, request.seconds_of_a_clip)
+    named = {"--use": request.use, "--ignore": request.options.ignore}
+    for option, names in named.items():
+        for name in names:
+            if option == "--use" or not match(name, study.headers.values()):
+                _column(study, name, option)
+    audited = [_column(study, name, "--audit") for name in request.audit]
+    study = _with_students_columns(study, request.use)
+    labels, coding = settle(study, request.seed)
+
+    # Imported here, after the quick checks, because scikit-learn takes a second to load.
+    from earlybell.analyses.behaviour.learning import learn
+
+    learned = learn(study, labels, request)
+    clips, rows = _scored(study, learned.model, learned.groups), learned.labels["row"]
+    probability = learned.held.probabilities.mean(axis=0)
+    flagged = probability >= learned.held.thresholds.mean(axis=0)
+    clips = clips.with_columns(
+        clips["probability"].scatter(rows, probability),
+        clips["flagged"].scatter(rows, flagged),
+        clips["label"].scatter(rows, learned.labels["positive"]),
+    )
+    tested = clips[rows].rename({"label": "outcome"})
+    fairness = audit_fairness(tested, pl.DataFrame(audited)[rows]) if audited else []
+    clips = _without_unscored(clips, study.account)
+    return Detection(learned.model, clips, fairness, study.account, coding, learned.families)
+
+
+def from_model(model: BehaviourModel, sources: Sequence[Source], request: Request) -> Detection:
+    request.refuse_to_change(model)
+    recipe = model.recipe
+    study = read_study(sources, request.options, None, recipe.clip_seconds, model.columns)
+    audited = [_column(study, name, "--audit") for name in request.audit]
+    if recipe.of_clips:
+        study = _with_students_columns(study, recipe.of_clips.names)
+        has_ready = any(match(OWN + name, study.clips.columns) for name in recipe.of_clips.names)
+        if not has_ready and recipe.of_log and study.actions is not None:
+            recipe = msgspec.structs.replace(recipe, of_clips=None)
+    elif study.actions is None:
+        raise InputError(
+            "The detector learned from an action log, and the files hold none. Add it."
+        )
+    clips = _scored(study, model, features_of(study, recipe))
+    is_scored = clips["probability"].is_not_null()
+    clips = _without_unscored(clips, study.account)
+    fairness = audit_fairness(clips, pl.DataFrame(audited).filter(is_scored)) if audited else []
+    return Detection(model, clips, fairness, study.account)
+
+
+def _scored(study: Study, model: BehaviourModel, groups: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    """Each clip by the detector for what is known of it."""
+    clips = study.clips
+    has_log = clips["has_log"].to_numpy() & bool(groups.keys() - {READY})
+    has_ready = clips["has_ready"].to_numpy() & (READY in groups)
+    cases = {
+        ON_BOTH: has_log & has_ready,
+        ON_LOG: has_log & ~has_ready,
+        ON_READY: has_ready & ~has_log,
+    }
+    probability, flagged = np.full(clips.height, np.nan), np.zeros(clips.height, bool)
+    for needs, rows in cases.items():
+        if rows.any():
+            detector = model.detectors[needs]
+            own = groups if rows.all() else {name: t.filter(rows) for name, t in groups.items()}
+            probability[rows] = detector.probabilities(matrix(own, detector.features))
+            flagged[rows] = probability[rows] >= detector.threshold
+            if needs != ON_BOTH and ON_BOTH in model.detectors:
+                known = "log" if needs == ON_LOG else "ready features"
+                study.account.notes.append(
+                    f"For {counted(int(rows.sum()), 'clip')} only the {known} could be used, by a "
+                    "detector that learned from that alone. The figures are for both together."
+                )
+    return clips.select(
+        "clip",
+        "student",
+        pl.Series("probability", probability, nan_to_null=True),
+        pl.Series("flagged", flagged),
+        pl.lit(None, pl.Boolean).alias("label"),
+        *("start", "seconds", "item", "action"),
+    )
+
+
+def _without_unscored(clips: pl.DataFrame, account: Account) -> pl.DataFrame:
+    if unscored := clips["probability"].null_count():
+        account.notes.append(f"Not scored: {counted(unscored, 'clip')} with nothing to go on.")
+    return clips.drop_nulls("probability")
+
+
+def _column(study: Study, name: str, option: str) -> pl.Series:
+    """One of the user's columns, from whichever table has it, with a value for each clip."""
+    tables = [study.clips, study.about_students, study.actions]
+    known: list[str] = []
+    for table in (table for table in tables if table is not None):
+        own = [column.removeprefix(OWN) for column in table.select(OWN_COLUMNS).columns]
+        if found := match(name, own):
+            if table is study.actions:
+                firsts = table.group_by("key").agg(pl.col(OWN + found).first(ignore_nulls=True))
+                table = study.clips.select("key").join(firsts, "key", "left", maintain_order="left")
+            return table[OWN + found].alias(found)
+        known += own
+    if found := match(name, study.headers.values()):
+        role = next(role for role, header in study.headers.items() if header == found)
+        raise InputError(f'{option}: "{found}" is read as the {role}. Leave the option out.')
+    raise unknown_column(option, name, known)
+
+
+def _with_students_columns(study: Study, names: list[str]) -> Study:
+    """Those of the columns that a table of students has join the ready features."""
+    about = study.about_students
+    found = [match(OWN + name, about.columns) for name in names]
+    columns = [about[c] for c in dict.fromkeys(found) if c and not match(c, study.clips.columns)]
+    if not columns:
+        return study
+    has_any = pl.any_horizontal("has_ready", *(column.is_not_null() for column in columns))
+    return replace(study, clips=study.clips.with_columns(*columns, has_ready=has_any))

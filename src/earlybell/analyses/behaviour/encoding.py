@@ -1,0 +1,66 @@
+"""From a study to the features that a recipe asks for."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from earlybell.errors import InputError
+from earlybell.features.clips import Columns, Recipe, clip_features
+from earlybell.learn.counting import Floats
+from earlybell.readers.clips.roles import OWN
+from earlybell.readers.clips.study import Study
+from earlybell.readers.ordinary.columns import as_number, as_text, refuse_huge
+from earlybell.readers.sheet import match
+from earlybell.readers.values import per_distinct
+from earlybell.words import listing
+
+
+def features_of(study: Study, recipe: Recipe) -> dict[str, pl.DataFrame]:
+    """By group, with a row for each clip."""
+    clips, actions = study.clips, study.actions
+    if recipe.of_clips is not None:
+        clips = _typed(clips, recipe.of_clips, "The table of clips")
+    if recipe.of_log is not None and actions is not None:
+        if recipe.kinds and not actions["action"].count():
+            raise InputError(
+                "The log has no kinds of action, which the detector learned from. Name their "
+                "column with --column action=NAME."
+            )
+        actions = _typed(actions, recipe.of_log, "The log").with_columns(
+            per_distinct(actions["action"], as_text)
+        )
+    return clip_features(recipe, clips, actions)
+
+
+def names_in(groups: dict[str, pl.DataFrame], wanted: Iterable[str]) -> list[str]:
+    return [name for group in wanted for name in groups[group].columns]
+
+
+def matrix(groups: dict[str, pl.DataFrame], names: list[str]) -> Floats:
+    columns = {column.name: column for table in groups.values() for column in table}
+    return pl.DataFrame([columns[name] for name in names]).to_numpy()
+
+
+def _typed(rows: pl.DataFrame, columns: Columns, source: str) -> pl.DataFrame:
+    own = [name for name in rows.columns if name.startswith(OWN)]
+    found = {name: match(OWN + name, own) for name in columns.names}
+    if missing := [f'"{name}"' for name, column in found.items() if not column]:
+        raise InputError(
+            f"{source} lacks {listing(missing)}, which the detector learned from. Add that, or "
+            "learn again without it, with --ignore."
+        )
+    typed = []
+    for name, column in found.items():
+        written = rows[str(column)].alias(name)
+        if name in columns.categories:
+            values = per_distinct(written.cast(pl.String), as_text)
+        else:
+            values = as_number(written)
+            refuse_huge(values, source)
+            if not values.count() and len(words := as_text(written).drop_nulls()):
+                raise InputError(
+                    f'{source}, column "{name}": "{words[0][:60]}" is no number, and the detector '
+                    "learned from numbers there. Write the column as it was then."
+                )
+        typed.append(values.alias(OWN + name))
+    return rows.drop(own).with_columns(typed)

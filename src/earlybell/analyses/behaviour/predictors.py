@@ -1,0 +1,156 @@
+"""Which of the user's columns to make features from, and why the others are left out."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from earlybell.evaluation.leaks import COPY, Leak, audit
+from earlybell.features.clips import Columns
+from earlybell.readers.clips.roles import OWN
+from earlybell.readers.ordinary import headers
+from earlybell.readers.ordinary.columns import as_text, holds_ids, refuse_huge, typed
+from earlybell.readers.sheet import key
+
+MOST_VALUES, MOST_KINDS = 12, 20
+# A value gets a feature if so many students have it, so that none points to one of them.
+FEWEST_STUDENTS = 3
+AN_ID, A_CODER, A_ROW_NUMBER, A_COPY = "an id", "the coder", "a row number", "a copy of the label"
+CODER = re.compile(r"coder|observer|rater|annotator|labell?er|codedby")
+CODE = re.compile(r"(cf)?(behaviou?r|affect|label|cod(e|ing)|notes?$|comment|observation)")
+ROW_NUMBER = re.compile(r"(row|line|index|idx|unnamed|record)(no|nr|num|number)?\d*")
+A_TIME = re.compile(r"timestamp|^(date|day|datetime)$|(start|end)(time|date)|^time(start|end)")
+
+
+@dataclass
+class Chooser:
+    """`labels` has the key, student and `positive` of each coded clip. `use` overrules a suspicion,
+    but an id, the coder or a row number is never a predictor."""
+
+    labels: pl.DataFrame
+    barred: dict[str, str]
+    use: set[str]
+    left_out: dict[str, str] = field(default_factory=dict)
+    leaks: list[Leak] = field(default_factory=list)
+    # For the audit: each coded clip's value in the columns left out as ids, and as copies.
+    ids: list[pl.Series] = field(default_factory=list)
+    copies: list[pl.Series] = field(default_factory=list)
+
+    def choose(self, rows: pl.DataFrame, source: str) -> Columns:
+        """From the actions or the clips."""
+        numbers, categories = [], {}
+        for column in (name for name in rows.columns if name.startswith(OWN)):
+            name = column.removeprefix(OWN)
+            values = typed(rows[column]).alias(name)
+            if why := self._why_not(values, rows):
+                self.left_out.setdefault(name, why)
+            elif values.dtype == pl.String:
+                categories[name] = common_values(values, rows["student"], MOST_VALUES)
+            else:
+                refuse_huge(values, source)
+                numbers.append(name)
+        return Columns(numbers, categories)
+
+    def allows_kinds(self, actions: pl.DataFrame, name: str) -> bool:
+        """Whether the kinds of action may be told apart by name."""
+        kinds = as_text(actions["action"]).alias(name)
+        why = self.barred.get(key(name))
+        if not why and kinds.count() and self._is_copy(self._of_coded_clips(kinds, actions)):
+            why = A_COPY
+        if why:
+            self.left_out[name] = why
+        return not why
+
+    def _why_not(self, values: pl.Series, rows: pl.DataFrame) -> str | None:
+        name, is_wanted = values.name, key(values.name) in self.use
+        if why := self.barred.get(key(name)):
+            return why
+        if values.drop_nulls().n_unique() <= 1 and not (values.count() and values.has_nulls()):
+            return "the same throughout" if values.count() else "empty"
+        if headers.is_protected(name) and not is_wanted:
+            return "a protected attribute"
+        of_clips = self._of_coded_clips(values, rows)
+        if why := _as_id(values, rows["student"], is_wanted):
+            self.ids.append(of_clips[0])
+            return why
+        if self._is_copy(of_clips):
+            return A_COPY
+        return None if is_wanted else _why_unfit(values)
+
+    def _is_copy(self, of_clips: list[pl.Series]) -> bool:
+        """A copy that the user wants is named, and kept."""
+        for own in of_clips:
+            students = self.labels["student"]
+            # A student's clips are one piece of evidence for a value that they all share.
+            is_students_own = (
+                pl.DataFrame({"value": own, "student": students}).n_unique() == students.n_unique()
+            )
+            leak = audit(own, self.labels["positive"], students if is_students_own else None)
+            if leak and leak.kind == COPY:
+                if not is_students_own:
+                    leak = replace(leak, finding=leak.finding.replace("students", "clips"))
+                is_wanted = key(own.name) in self.use
+                if all(known.column != own.name for known in self.leaks):
+                    self.leaks.append(replace(leak, left_out=not is_wanted))
+                self.copies += [] if is_wanted else [own]
+                return not is_wanted
+        return False
+
+    def _of_coded_clips(self, values: pl.Series, rows: pl.DataFrame) -> list[pl.Series]:
+        value = pl.col("value")
+        ways = [value.first(ignore_nulls=True)] if values.dtype == pl.String else [value.mean()]
+        ways.append(value.max())
+        by_clip = (
+            rows.select("key", value=values)
+            .group_by("key")
+            .agg(way.alias(str(number)) for number, way in enumerate(ways))
+        )
+        joined = self.labels.select("key").join(by_clip, "key", "left", maintain_order="left")
+        return [own.alias(values.name) for own in joined.drop("key")]
+
+
+def _as_id(values: pl.Series, students: pl.Series, is_wanted: bool) -> str | None:
+    name = key(values.name)
+    if CODER.search(name):
+        return A_CODER
+    if ROW_NUMBER.fullmatch(name):
+        return A_ROW_NUMBER
+    if headers.is_id(values.name):
+        return AN_ID
+    if is_wanted:
+        return None
+    rows, value = pl.DataFrame({"value": values, "student": students}), pl.col("value")
+    if values.dtype != pl.String:
+        steps = rows.select(value.diff().over("student")).to_series().drop_nulls()
+        if len(steps) and (steps == 1).sum() > 0.9 * len(steps):
+            return A_ROW_NUMBER
+    pairs = rows.drop_nulls().unique(maintain_order=True)
+    is_students_own = pairs["student"].is_unique().all()
+    if is_students_own and values.dtype == pl.String and pairs["value"].is_unique().all():
+        return AN_ID
+    return (
+        AN_ID
+        if holds_ids(pairs["value"].alias(values.name) if is_students_own else values)
+        else None
+    )
+
+
+def _why_unfit(values: pl.Series) -> str | None:
+    if A_TIME.search(key(values.name)):
+        return "a time"
+    if values.dtype != pl.String:
+        return None
+    if CODE.match(key(values.name)):
+        return "perhaps a coder's word"
+    return "text with many values" if values.drop_nulls().n_unique() > MOST_VALUES else None
+
+
+def common_values(values: pl.Series, students: pl.Series, most: int) -> list[str]:
+    counts = (
+        pl.DataFrame({"value": as_text(values), "student": students})
+        .drop_nulls()
+        .group_by("value")
+        .agg(pl.len(), pl.n_unique("student"))
+        .filter(pl.col("student") >= FEWEST_STUDENTS)
+    )
+    return counts.sort("len", "value", descending=[True, False])["value"].head(most).to_list()

@@ -1,0 +1,1 @@
+"""Action logs, tables of clips and observers' codes, joined into one study."""
