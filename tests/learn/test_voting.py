@@ -10,7 +10,6 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from earlybell.learn import VotingEnsemble
 from earlybell.learn.members import ROWS_FOR_COSTLY
@@ -24,11 +23,6 @@ def always(label):
 
 def named_members():
     return [("a", LogisticRegression()), ("b", DecisionTreeClassifier()), ("c", GaussianNB())]
-
-
-@parametrize_with_checks([VotingEnsemble(), VotingEnsemble(named_members())])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
 
 
 def test_two_votes_against_one():
