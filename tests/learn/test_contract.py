@@ -10,6 +10,7 @@ from earlybell import learn
 
 MEMBERS = [("line", LogisticRegression()), ("bayes", GaussianNB()), DecisionTreeClassifier()]
 ESTIMATORS = [
+    learn.Boruta(20, max_runs=12),
     learn.VotingEnsemble(),
     learn.VotingEnsemble(MEMBERS),
 ]

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from earlybell.learn.counting import Count, estimate_count
 
 if TYPE_CHECKING:
+    from earlybell.learn.boruta import Boruta
     from earlybell.learn.quantifier import Quantifier
     from earlybell.learn.voting import VotingEnsemble
 
-__all__ = ["Count", "Quantifier", "VotingEnsemble", "estimate_count"]
+__all__ = ["Boruta", "Count", "Quantifier", "VotingEnsemble", "estimate_count"]
 
-_MODULES = {"Quantifier": "quantifier", "VotingEnsemble": "voting"}
+_MODULES = {"Boruta": "boruta", "Quantifier": "quantifier", "VotingEnsemble": "voting"}
 
 
 def __getattr__(name: str) -> object:
