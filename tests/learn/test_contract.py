@@ -11,11 +11,20 @@ from earlybell import learn
 MEMBERS = [("line", LogisticRegression()), ("bayes", GaussianNB()), DecisionTreeClassifier()]
 ESTIMATORS = [
     learn.Boruta(20, max_runs=12),
+    learn.KModes(2),
+    learn.MixedNB(),
     learn.VotingEnsemble(),
     learn.VotingEnsemble(MEMBERS),
 ]
 # By the estimator's class name: each check that cannot hold for it, and why.
-EXPECTED_FAILURES = {}
+EXPECTED_FAILURES = {
+    "KModes": {
+        "check_clustering": "it clusters real numbers, of which no two are equal",
+        "check_sample_weight_equivalence_on_dense_data": (
+            "it shuffles the rows, on whose order random starts and Huang's updates depend"
+        ),
+    },
+}
 
 
 @estimator_checks.parametrize_with_checks(

@@ -10,12 +10,20 @@ from earlybell.learn.counting import Count, estimate_count
 
 if TYPE_CHECKING:
     from earlybell.learn.boruta import Boruta
+    from earlybell.learn.kmodes import KModes
+    from earlybell.learn.naive_bayes import MixedNB
     from earlybell.learn.quantifier import Quantifier
     from earlybell.learn.voting import VotingEnsemble
 
-__all__ = ["Boruta", "Count", "Quantifier", "VotingEnsemble", "estimate_count"]
+__all__ = ["Boruta", "Count", "KModes", "MixedNB", "Quantifier", "VotingEnsemble", "estimate_count"]
 
-_MODULES = {"Boruta": "boruta", "Quantifier": "quantifier", "VotingEnsemble": "voting"}
+_MODULES = {
+    "Boruta": "boruta",
+    "KModes": "kmodes",
+    "MixedNB": "naive_bayes",
+    "Quantifier": "quantifier",
+    "VotingEnsemble": "voting",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -38,10 +38,20 @@ class Column(NamedTuple):
         """Each cell's position among the distinct values or GAP, and those values."""
         if self.kind == "category":
             return self.values, self.categories
-        distinct = np.unique(self.values)
-        distinct = distinct[distinct == distinct]
-        codes = np.searchsorted(distinct, self.values)
-        codes[codes == len(distinct)] = GAP
+        codes: NDArray[Any]
+        if whole := whole_codes(self.values, 4 * len(self.values)):
+            codes, span = whole
+            used = np.bincount(codes + 1)[1:].nonzero()[0]
+            distinct = used + span.start
+            if len(used) < len(span):
+                ranks = np.full(len(span) + 1, GAP, np.int32)
+                ranks[used] = np.arange(len(used))
+                codes = ranks[codes]
+        else:
+            distinct = np.unique(self.values)
+            distinct = distinct[distinct == distinct]
+            codes = np.searchsorted(distinct, self.values)
+            codes[codes == len(distinct)] = GAP
         return codes, (distinct.astype(bool) if self.kind == "boolean" else distinct).tolist()
 
 
@@ -77,6 +87,23 @@ def columns_of(table: Any) -> list[Column]:
             for position, (name, series) in enumerate(table.items())
         ]
     return [_from_numpy(f"x{position}", values) for position, values in enumerate(table.T)]
+
+
+def whole_codes(numbers: NDArray[Any], most: int) -> tuple[NDArray[np.int32], range] | None:
+    """Codes without sorting, and their values, if all are whole and within `most` of each other."""
+    if not numbers.size:
+        return None
+    low, high = float(np.fmin.reduce(numbers, None)), float(np.fmax.reduce(numbers, None))
+    if not (high - low < most and -1e9 < low <= high < 1e9):
+        return None
+    if numbers.dtype.kind == "f":
+        numbers = np.fmax(numbers, low + GAP, dtype=float)
+    codes = numbers.astype(np.int32)
+    if numbers.dtype.kind == "f" and (codes != numbers).any():
+        return None
+    if low:
+        codes -= int(low)
+    return codes, range(int(low), int(high) + 1)
 
 
 def _is_pandas(table: Any) -> bool:

@@ -1,0 +1,168 @@
+"""The inner loops of k-modes: choosing a start, and descending from it.
+
+`cells` has a category's code, or -1 for a gap, in each row and column. A tally has a slot for each
+column's categories, from `offsets[column]` on, and one before them that takes the gaps.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from earlybell.learn.kmodes_bits import Array, Layout, inner, kernel, mismatches, pack_rows
+
+
+@kernel
+def tally(cells: Array, weights: Array, offsets: Array, labels: Array, tallies: Array) -> None:
+    for row in range(len(cells)):
+        cluster, weight = np.uint64(labels[row]), weights[row]
+        for column in range(cells.shape[1]):
+            tallies[cluster, np.uint64(offsets[column] + cells[row, column])] += weight
+
+
+@kernel
+def densities(cells: Array, offsets: Array, totals: Array, found: Array) -> None:
+    """How common each row's values are, summed over its columns."""
+    for row in range(len(cells)):
+        density = 0.0
+        for column in range(cells.shape[1]):
+            density += totals[np.uint64(offsets[column] + cells[row, column])]
+        found[row] = density
+
+
+@kernel
+def spread_rows(
+    words: Array, layout: Layout, appeal: Array, draws: Array, nearest: Array, chosen: Array
+) -> None:
+    """Picks rows by appeal times distance from those picked: the best, or by lot if given draws."""
+    for row in range(len(words)):
+        nearest[row] = 1
+    for cluster in range(len(chosen)):
+        best, most, total = 0, 0.0, 0.0
+        for row in range(len(words)):
+            if cluster:
+                distance = mismatches(words, row, words, chosen[cluster - 1], layout)
+                nearest[row] = distance if cluster == 1 else min(distance, nearest[row])
+            score = appeal[row] * nearest[row]
+            total += score
+            if score > most:
+                best, most = row, score
+        if len(draws):
+            left = draws[cluster] * total
+            for best in range(len(words)):
+                left -= appeal[best] * nearest[best]
+                if left < 0:
+                    break
+        chosen[cluster] = best
+
+
+@kernel
+def closest_rows(words: Array, layout: Layout, targets: Array, chosen: Array) -> None:
+    """The row closest to each target, among those that differ from the rows already picked."""
+    for cluster in range(len(chosen)):
+        best, least = 0, 1 << 62
+        for row in range(len(words)):
+            distance = mismatches(words, row, targets, cluster, layout)
+            if distance < least:
+                for earlier in range(cluster):
+                    if not mismatches(words, row, words, chosen[earlier], layout):
+                        break
+                else:
+                    best, least = row, distance
+        chosen[cluster] = best
+
+
+@kernel
+def assign(words: Array, centres: Array, layout: Layout, labels: Array, distances: Array) -> None:
+    for row in range(len(words)):
+        best, least = 0, 1 << 62
+        for cluster in range(len(centres)):
+            distance = mismatches(words, row, centres, cluster, layout)
+            if distance < least:
+                best, least = cluster, distance
+        labels[row], distances[row] = best, least
+
+
+@inner
+def _recount(slots: Array, cluster: int, first: int, stop: int, usual: int) -> tuple[int, float]:
+    """The commonest code, the lowest of equals, and the runner-up's weight."""
+    mode, most, second = usual, 0.0, 0.0
+    for slot in range(first, stop):
+        weight = slots[cluster, slot]
+        if weight > most:
+            mode, most, second = slot - first, weight, most
+        elif weight > second:
+            second = weight
+    return mode, second
+
+
+@kernel
+def sweep(
+    table: tuple[Array, Array, Layout, Array, Array, Array],
+    clusters: tuple[Array, Array, Array, Array, Array],
+    labels: Array,
+    distances: Array,
+    max_iter: int,
+) -> tuple[int, bool]:
+    """Huang's passes: each row moves to its nearest mode, and both modes change at once.
+
+    Returns the number of passes, and whether the last moved nothing.
+    """
+    cells, words, layout, weights, offsets, usual = table
+    # `rivals` is at least the weight of each mode's runner-up, which saves most recounts.
+    # `stale_until` is the step until which some rows have not met a cluster's present mode.
+    modes, centres, tallies, rivals, stale_until = clusters
+    rows, columns = cells.shape
+    for cluster in range(len(modes)):
+        for column in range(columns):
+            modes[cluster, column], rivals[cluster, column] = _recount(
+                tallies, cluster, offsets[column], offsets[column + 1] - 1, usual[column]
+            )
+        pack_rows(modes, cluster, cluster + 1, layout[0], centres)
+        stale_until[cluster] = rows
+    step, last_stale, last_move = 0, rows, 0
+    for passes in range(1, max_iter + 1):
+        for row in range(rows):
+            step += 1
+            if step > last_stale:
+                break
+            old: Any = np.int64(labels[row])
+            new, least, is_own_stale = old, distances[row], stale_until[old] >= step
+            if is_own_stale:
+                least = 1 << 30
+            for cluster in range(len(modes)):
+                if is_own_stale or stale_until[cluster] >= step:
+                    distance = mismatches(words, row, centres, cluster, layout)
+                    is_nearer = (distance < least) | ((distance == least) & (cluster < new))
+                    new = cluster if is_nearer else new
+                    least = min(distance, least)
+            labels[row], distances[row] = new, least
+            if new == old:
+                continue
+            last_move, weight = passes, weights[row]
+            is_new_changed = is_old_changed = False
+            for column in range(columns):
+                code, first = cells[row, column], offsets[column]
+                if code < 0:
+                    continue
+                tallies[new, first + code] += weight
+                tallies[old, first + code] -= weight
+                joined = tallies[new, first + code]
+                if joined > rivals[new, column] and code != modes[new, column]:
+                    leading = tallies[new, first + modes[new, column]]
+                    rivals[new, column] = min(joined, leading)
+                    if joined > leading:
+                        modes[new, column], is_new_changed = code, True
+                if (code == modes[old, column]) & (
+                    tallies[old, first + code] <= rivals[old, column]
+                ):
+                    modes[old, column], rivals[old, column] = _recount(
+                        tallies, old, first, offsets[column + 1] - 1, usual[column]
+                    )
+                    is_old_changed |= modes[old, column] != code
+            for cluster, is_changed in ((new, is_new_changed), (old, is_old_changed)):
+                if is_changed:
+                    pack_rows(modes, cluster, cluster + 1, layout[0], centres)
+                    stale_until[cluster] = last_stale = step + rows
+        if last_move < passes:
+            return passes, True
+    return max_iter, False
