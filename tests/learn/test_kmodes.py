@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -128,7 +126,7 @@ def test_fewer_distinct_rows_than_clusters(X, distinct, init):
 def test_a_poor_start_leaves_no_cluster_empty(max_iter):
     X, _ = simulated(3)
     model = KModes(6, init=np.full((6, 9), 8), max_iter=max_iter).fit(X)
-    assert len(Counter(model.labels_)) == 6
+    assert len(set(model.labels_)) == 6
     assert model.n_iter_ <= max_iter
     assert (model.predict(X) == model.labels_).all()
 
@@ -138,6 +136,15 @@ def test_a_start_in_the_users_values_keeps_its_order():
     for init in (start, pl.DataFrame(start, orient="row")):
         model = KModes(2, init=init).fit(pl.DataFrame(WORK))
         assert (model.labels_.tolist(), model.start_costs_.tolist()) == ([1, 1, 1, 0, 0, 0], [2])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_cost_is_no_higher_than_the_kmodes_packages(seed):
+    peer = pytest.importorskip("kmodes.kmodes")
+    X = simulated(seed, rows=60)[0].astype(int)
+    for init in ("cao", X[:5], np.random.default_rng(seed).integers(3, size=(5, 9))):
+        options = {"n_clusters": 5, "init": init, "n_init": 1, "random_state": 0}
+        assert KModes(**options).fit(X).inertia_ <= peer.KModes(**options).fit(X).cost_
 
 
 def test_weights_decide_the_mode():

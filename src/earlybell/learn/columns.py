@@ -78,15 +78,32 @@ def checked_table(estimator: Any, X: Any, *, reset: bool) -> Any:
 
 
 def columns_of(table: Any) -> list[Column]:
-    """The columns of a frame or a 2-D array. Those without a name are x0, x1 and so on."""
+    """The columns of a frame or a 2-D array."""
     if isinstance(table, pl.DataFrame):
         return [_from_polars(series) for series in table.get_columns()]
     if _is_pandas(table):
-        return [
-            _from_pandas(name if isinstance(name, str) else f"x{position}", series)
-            for position, (name, series) in enumerate(table.items())
-        ]
-    return [_from_numpy(f"x{position}", values) for position, values in enumerate(table.T)]
+        return list(map(_from_pandas, names_of(table), (series for _, series in table.items())))
+    return list(map(_from_numpy, names_of(table), table.T))
+
+
+def names_of(table: Any) -> list[str]:
+    """Columns without a name are x0, x1 and so on."""
+    names = getattr(table, "columns", range(table.shape[1]))
+    return [name if isinstance(name, str) else f"x{at}" for at, name in enumerate(names)]
+
+
+def matrix_of(table: Any) -> NDArray[Any] | None:
+    """The table as one array, if all its columns hold numbers of one type, or all booleans."""
+    if isinstance(table, pl.DataFrame):
+        first, *others = table.dtypes
+        is_plain = first in (pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int8)
+        table = table.to_numpy() if is_plain and all(first == each for each in others) else None
+    elif _is_pandas(table):
+        first, *others = set(table.dtypes.tolist())
+        table = table.to_numpy() if isinstance(first, np.dtype) and not others else None
+    if table is None or table.dtype.kind not in "biuf":
+        return None
+    return None if table.dtype.kind == "f" and np.isinf(table).any() else np.asarray(table)
 
 
 def whole_codes(numbers: NDArray[Any], most: int) -> tuple[NDArray[np.int32], range] | None:

@@ -20,7 +20,8 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
 from earlybell.learn.columns import GAP, checked_table, columns_of
 from earlybell.learn.counting import Floats
-from earlybell.learn.kmodes_bits import Array, all_mismatches, packed
+from earlybell.learn.forest.steps import Array
+from earlybell.learn.kmodes_bits import all_mismatches, packed
 from earlybell.learn.kmodes_starts import CodedTable, Solution
 from earlybell.learn.table import Table
 
@@ -35,7 +36,8 @@ class KModes(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     With `init="cao"` the first of `n_init` starts is Cao's, rows that are typical and far apart,
     and the rest draw rows in proportion to the same score. With "huang" all are Huang's. A table
-    of `n_clusters` rows, in the values of `X`, is the only start. The lowest cost wins.
+    of `n_clusters` rows, in the values of `X`, is the only start, but any of its rows that
+    attract nothing are redrawn in several ways. The lowest cost wins.
 
     After `fit`, `labels_` has each row's cluster and `cluster_centers_` the modes, in the values
     of `X`. `inertia_` is the weighted number of mismatches, `start_costs_` that of every start,
@@ -116,7 +118,8 @@ class KModes(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             given = np.array(self.init, dtype=object)
             if given.shape != (shape := (self.n_clusters, len(values))):
                 raise ValueError(f"init must have shape {shape}, not {given.shape}.")
-            return lambda _: _encoded(given, values), 1
+            versions = table.completed(_encoded(given, values))
+            return versions.__getitem__, len(versions)
         clusters = min(self.n_clusters, len(table.cells))
         draw = check_random_state(self.random_state).random_sample
         if self.init == "huang":

@@ -1,19 +1,18 @@
-"""Rows of category codes packed into 64-bit words, so that many columns are compared at once."""
+"""Rows of category codes packed into 64-bit words, so that many columns are compared at once.
+
+Numba sees edits only to a kernel's own file: after one here, clear the cache of kmodes_search.
+"""
 
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-# Bits to a column; a word with each column's top bit set; one with its other bits set.
-Layout = tuple[int, int, int]
+from earlybell.learn.forest.steps import Array, kernel, step
 
-# Numba sees edits only to a kernel's own file: after one here, clear the cache of kmodes_search.
-kernel = njit(cache=True, nogil=True, error_model="numpy")
-inner = njit(error_model="numpy", forceinline=True)
+# Bits to a column, and a word with all but each column's top bit set.
+Layout = tuple[int, int]
 
 
 def packed(cells: Array, largest: int) -> tuple[Array, Layout]:
@@ -21,11 +20,10 @@ def packed(cells: Array, largest: int) -> tuple[Array, Layout]:
     bits = max(largest.bit_length(), 1)
     # The sign bit stays clear.
     per_word = 63 // bits
-    ones = sum(1 << bits * place for place in range(per_word))
-    tops = ones << bits - 1
+    ones = (2 ** (bits * per_word) - 1) // (2**bits - 1)
     words = np.empty((len(cells), -(-cells.shape[1] // per_word), 2), dtype=np.int64)
     pack_rows(cells, 0, len(cells), bits, words)
-    return words, (bits, tops, tops - ones)
+    return words, (bits, (ones << bits - 1) - ones)
 
 
 @kernel
@@ -46,10 +44,10 @@ def _count_bits(context: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
-@inner
+@step
 def mismatches(words: Array, row: int, others: Array, other: int, layout: Layout) -> int:
     """The columns in which both rows have a value, and the values differ."""
-    lows, count = layout[2], 0
+    lows, count = layout[1], 0
     for word in range(words.shape[1]):
         differ = words[np.uint64(row), word, 0] ^ others[np.uint64(other), word, 0]
         # Adding carries any difference in a column's low bits into its top bit.

@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from earlybell.learn.kmodes_bits import Array, Layout, inner, kernel, mismatches, pack_rows
+from earlybell.learn.forest.steps import Array, kernel, step
+from earlybell.learn.kmodes_bits import Layout, mismatches, pack_rows
+
+# Cells, their words, the words' layout, weights, offsets, and each column's commonest code.
+Rows = tuple[Array, Array, Layout, Array, Array, Array]
+# Modes; their words; tallies; at least the weight of each mode's runner-up, which saves most
+# recounts; and the visit until which some rows have not met each cluster's present mode.
+Clusters = tuple[Array, Array, Array, Array, Array]
 
 
 @kernel
@@ -20,12 +27,12 @@ def tally(cells: Array, weights: Array, offsets: Array, labels: Array, tallies: 
 
 
 @kernel
-def densities(cells: Array, offsets: Array, totals: Array, found: Array) -> None:
+def densities(cells: Array, offsets: Array, shares: Array, found: Array) -> None:
     """How common each row's values are, summed over its columns."""
     for row in range(len(cells)):
         density = 0.0
         for column in range(cells.shape[1]):
-            density += totals[np.uint64(offsets[column] + cells[row, column])]
+            density += shares[np.uint64(offsets[column] + cells[row, column])]
         found[row] = density
 
 
@@ -82,7 +89,7 @@ def assign(words: Array, centres: Array, layout: Layout, labels: Array, distance
         labels[row], distances[row] = best, least
 
 
-@inner
+@step
 def _recount(slots: Array, cluster: int, first: int, stop: int, usual: int) -> tuple[int, float]:
     """The commonest code, the lowest of equals, and the runner-up's weight."""
     mode, most, second = usual, 0.0, 0.0
@@ -95,10 +102,45 @@ def _recount(slots: Array, cluster: int, first: int, stop: int, usual: int) -> t
     return mode, second
 
 
+@step
+def _join(table: Rows, clusters: Clusters, row: int, cluster: int) -> bool:
+    """Counts a row into a cluster. Returns whether its mode changed."""
+    cells, _, _, weights, offsets, _ = table
+    modes, _, tallies, rivals, _ = clusters
+    own, weight, is_changed = np.uint64(cluster), weights[row], False
+    for column in range(cells.shape[1]):
+        code, first, mode = cells[np.uint64(row), column], offsets[column], modes[own, column]
+        tallies[own, np.uint64(first + code)] += weight
+        # Multiplying saves branches that the processor could not foresee.
+        joined = tallies[own, np.uint64(first + code)] * ((code >= 0) & (code != mode))
+        leading = tallies[own, np.uint64(first + mode)]
+        rivals[own, column] = max(rivals[own, column], min(joined, leading))
+        if joined > leading and joined:
+            modes[own, column], is_changed = code, True
+    return is_changed
+
+
+@step
+def _leave(table: Rows, clusters: Clusters, row: int, cluster: int) -> bool:
+    """Counts a row out of a cluster. Returns whether its mode changed."""
+    cells, _, _, weights, offsets, usual = table
+    modes, _, tallies, rivals, _ = clusters
+    own, weight, is_changed = np.uint64(cluster), weights[row], False
+    for column in range(cells.shape[1]):
+        code, first, mode = cells[np.uint64(row), column], offsets[column], modes[own, column]
+        tallies[own, np.uint64(first + code)] -= weight
+        if tallies[own, np.uint64(first + mode)] <= rivals[own, column] and code == mode:
+            modes[own, column], rivals[own, column] = _recount(
+                tallies, cluster, first, offsets[column + 1] - 1, usual[column]
+            )
+            is_changed |= modes[own, column] != code
+    return is_changed
+
+
 @kernel
 def sweep(
-    table: tuple[Array, Array, Layout, Array, Array, Array],
-    clusters: tuple[Array, Array, Array, Array, Array],
+    table: Rows,
+    clusters: Clusters,
     labels: Array,
     distances: Array,
     max_iter: int,
@@ -107,9 +149,7 @@ def sweep(
 
     Returns the number of passes, and whether the last moved nothing.
     """
-    cells, words, layout, weights, offsets, usual = table
-    # `rivals` is at least the weight of each mode's runner-up, which saves most recounts.
-    # `stale_until` is the step until which some rows have not met a cluster's present mode.
+    cells, words, layout, _, offsets, usual = table
     modes, centres, tallies, rivals, stale_until = clusters
     rows, columns = cells.shape
     for cluster in range(len(modes)):
@@ -119,18 +159,18 @@ def sweep(
             )
         pack_rows(modes, cluster, cluster + 1, layout[0], centres)
         stale_until[cluster] = rows
-    step, last_stale, last_move = 0, rows, 0
+    visit, last_stale, last_move = 0, rows, 0
     for passes in range(1, max_iter + 1):
         for row in range(rows):
-            step += 1
-            if step > last_stale:
+            visit += 1
+            if visit > last_stale:
                 break
             old: Any = np.int64(labels[row])
-            new, least, is_own_stale = old, distances[row], stale_until[old] >= step
+            new, least, is_own_stale = old, distances[row], stale_until[old] >= visit
             if is_own_stale:
                 least = 1 << 30
             for cluster in range(len(modes)):
-                if is_own_stale or stale_until[cluster] >= step:
+                if is_own_stale or stale_until[cluster] >= visit:
                     distance = mismatches(words, row, centres, cluster, layout)
                     is_nearer = (distance < least) | ((distance == least) & (cluster < new))
                     new = cluster if is_nearer else new
@@ -138,31 +178,13 @@ def sweep(
             labels[row], distances[row] = new, least
             if new == old:
                 continue
-            last_move, weight = passes, weights[row]
-            is_new_changed = is_old_changed = False
-            for column in range(columns):
-                code, first = cells[row, column], offsets[column]
-                if code < 0:
-                    continue
-                tallies[new, first + code] += weight
-                tallies[old, first + code] -= weight
-                joined = tallies[new, first + code]
-                if joined > rivals[new, column] and code != modes[new, column]:
-                    leading = tallies[new, first + modes[new, column]]
-                    rivals[new, column] = min(joined, leading)
-                    if joined > leading:
-                        modes[new, column], is_new_changed = code, True
-                if (code == modes[old, column]) & (
-                    tallies[old, first + code] <= rivals[old, column]
-                ):
-                    modes[old, column], rivals[old, column] = _recount(
-                        tallies, old, first, offsets[column + 1] - 1, usual[column]
-                    )
-                    is_old_changed |= modes[old, column] != code
+            last_move = passes
+            is_new_changed = _join(table, clusters, row, new)
+            is_old_changed = _leave(table, clusters, row, old)
             for cluster, is_changed in ((new, is_new_changed), (old, is_old_changed)):
                 if is_changed:
                     pack_rows(modes, cluster, cluster + 1, layout[0], centres)
-                    stale_until[cluster] = last_stale = step + rows
+                    stale_until[cluster] = last_stale = visit + rows
         if last_move < passes:
             return passes, True
     return max_iter, False

@@ -7,9 +7,10 @@ import numpy as np
 
 from earlybell.learn import kmodes_search as search
 from earlybell.learn.columns import GAP
-from earlybell.learn.kmodes_bits import Array, packed
+from earlybell.learn.forest.steps import Array
+from earlybell.learn.kmodes_bits import packed
 
-NO_DRAWS = np.empty(0)
+REFILLS = 30
 
 
 class Solution(NamedTuple):
@@ -34,9 +35,9 @@ class CodedTable:
         usual = [totals[first:stop].argmax() - 1 for first, stop in pairwise(bounds)]
         self.usual = np.array(usual, np.int32)
         self.density = np.empty(len(cells))
-        search.densities(cells, self.offsets, totals, self.density)
+        search.densities(cells, self.offsets, totals / weights.sum() / len(widths), self.density)
 
-    def cao_start(self, clusters: int, draws: Array = NO_DRAWS) -> Array:
+    def cao_start(self, clusters: int, draws: Array) -> Array:
         """Rows that are typical and far apart: the best, or drawn in proportion to that score."""
         appeal = self.density * self.weights if len(draws) else self.density
         chosen, nearest = np.empty(clusters, np.int32), np.empty(len(appeal), np.int32)
@@ -52,6 +53,19 @@ class CodedTable:
         chosen = np.empty(len(draws), np.int32)
         search.closest_rows(self.words, self.layout, self._pack(targets.astype(np.int32)), chosen)
         return self.cells[chosen]
+
+    def completed(self, start: Array) -> list[Array]:
+        """The start, or if some of its modes attract no row, versions with rows in their place."""
+        modes = self._filled(start)
+        labels, distances = np.empty((2, len(self.cells)), np.int32)
+        search.assign(self.words, self._pack(modes), self.layout, labels, distances)
+        is_idle = np.bincount(labels, minlength=len(modes)) == 0
+        if not is_idle.any() or not distances.any():
+            return [modes]
+        # The lots are fixed, so that a given start has one result.
+        odds = distances * self.weights
+        rows = np.random.default_rng(0).choice(len(odds), (REFILLS, len(modes)), p=odds / odds.sum())
+        return list(np.where(is_idle[:, None], self.cells[rows], modes))
 
     def descend(self, start: Array, max_iter: int) -> Solution:
         """A cluster of the solution is empty only if the cost is 0 without it."""

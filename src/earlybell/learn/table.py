@@ -1,4 +1,4 @@
-"""Several columns at once as one matrix, without taking an array of numbers apart."""
+"""Several columns at once as one matrix, without taking a table of numbers apart."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earlybell.learn.columns import Column, columns_of, whole_codes
+from earlybell.learn.columns import columns_of, matrix_of, names_of, whole_codes
 from earlybell.learn.counting import Floats
 
 # Columns share one list of values if it is no longer than this.
@@ -17,18 +17,11 @@ CELLS_AT_ONCE = 30_000
 class Table:
     def __init__(self, source: Any) -> None:
         """`source` is a frame or a 2-D array."""
-        self.rows, width = source.shape
-        self._matrix: NDArray[Any] | None = None
-        self._columns: list[Column] = []
-        is_numeric = isinstance(source, np.ndarray) and source.dtype.kind in "biuf"
-        if is_numeric and not (source.dtype.kind == "f" and np.isinf(source).any()):
-            self._matrix = source
-            self.names = [f"x{position}" for position in range(width)]
-            self.kinds = ["boolean" if source.dtype.kind == "b" else "number"] * width
-        else:
-            self._columns = columns_of(source)
-            self.names = [column.name for column in self._columns]
-            self.kinds = [column.kind for column in self._columns]
+        self.rows, self.names, self._matrix = len(source), names_of(source), matrix_of(source)
+        self._columns = columns_of(source) if self._matrix is None else []
+        self.kinds: list[str] = [column.kind for column in self._columns]
+        if self._matrix is not None:
+            self.kinds = ["boolean" if self._matrix.dtype == bool else "number"] * len(self.names)
 
     def numbers(self, positions: list[int], rows: int | None = None) -> Floats:
         """These columns, or their first rows, with NaN for gaps. It may be the source itself."""
@@ -66,4 +59,6 @@ def batches(matrix: NDArray[Any]) -> list[slice]:
 
 
 def _selected(matrix: NDArray[Any], positions: list[int]) -> NDArray[Any]:
-    return matrix if positions == list(range(matrix.shape[1])) else matrix.take(positions, axis=1)
+    if positions == list(range(matrix.shape[1])):
+        return matrix
+    return matrix.take(positions, axis=1) if matrix.flags.c_contiguous else matrix[:, positions]

@@ -56,7 +56,7 @@ def log_posteriors(terms: Sequence[Term], log_prior: Any, frame: pl.DataFrame | 
     # Classes come first, since NumPy is slow along a short last axis.
     scores = np.repeat(np.array(log_prior, float)[:, None], table.rows, axis=1)
     for _, rows, powers, weights in _gaussian_parts(terms, table):
-        scores[:, rows] += (powers @ weights).T
+        scores[:, rows] += weights.T @ powers.T
     for _, rows, logs in _discrete_parts(terms, table, len(log_prior)):
         scores[:, rows] += (
             (np.ones(len(logs)) @ logs.reshape(len(logs), -1)).reshape(logs.shape[1:]).T
