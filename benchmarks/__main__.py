@@ -5,7 +5,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, forecast, readers, speed
+from benchmarks import accuracy, forecast, kmodes, readers, speed
 
 PARTS = {
     "protocol": accuracy.protocol,
@@ -17,6 +17,9 @@ PARTS = {
     "train": speed.train,
     "forecast": forecast.protocol,
     "forecast-speed": forecast.speed,
+    "kmodes": kmodes.speed,
+    "kmodes-cost": kmodes.cost,
+    "naive-bayes": kmodes.naive_bayes,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")

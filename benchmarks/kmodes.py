@@ -28,7 +28,7 @@ SHAPES = [
     ("A class", 267, 10, 3, 4, 0.5, 20),
     ("A large class", 2500, 40, 3, 4, 0.7, 20),
 ]
-COST_TABLES = 200
+COST_TABLES = 500
 FIRST_FIT = """
 import time
 from earlybell.learn import KModes
@@ -88,11 +88,11 @@ def speed(_, scratch):
 def cost(*_):
     import kmodes.kmodes
 
-    names = ["Cao's", "Random rows", "Random modes", "Each one's defaults", "Own draws of Huang's"]
+    names = ["Cao's", "Random rows", "Random modes", "Each one's defaults"]
     signs = {name: [] for name in names}
     for seed in range(COST_TABLES):
         random = np.random.default_rng(seed)
-        rows, columns, categories, clusters = random.integers([30, 5, 2, 2], [400, 30, 7, 9])
+        rows, columns, categories, clusters = random.integers([30, 5, 2, 2], [200, 25, 7, 9])
         X, _ = simulated(rows, columns, categories, clusters, random.uniform(0.3, 1), seed)
         # The peer reads a start as codes, so the values are made to be their own codes.
         X = np.column_stack([np.unique(column, return_inverse=True)[1] for column in X.T])
@@ -101,7 +101,6 @@ def cost(*_):
             {"init": random.permutation(np.unique(X, axis=0))[:clusters]},
             {"init": random.integers(X.max(axis=0) + 1, size=(clusters, columns))},
             {},
-            {"init": "huang", "n_init": 10},
         ]
         for found, start in zip(signs.values(), starts, strict=True):
             peer = kmodes.kmodes.KModes(clusters, random_state=seed, **start).fit(X)

@@ -147,6 +147,22 @@ def test_the_cost_is_no_higher_than_the_kmodes_packages(seed):
         assert KModes(**options).fit(X).inertia_ <= peer.KModes(**options).fit(X).cost_
 
 
+@pytest.mark.parametrize(
+    "X",
+    [
+        pd.DataFrame({"band": pd.cut([1, 1, 9], [0, 5, 10])}),
+        np.array([[b"a"], [b"a"], [b"b"]]),
+        np.array([[2**60], [2**60], [2**60 + 1]]),
+        np.array([[0.1], [0.1], [0.7]], np.float32),
+        np.array([[-128], [-128], [127]], np.int8),
+        np.array([[True], [True], [False]]),
+        pl.DataFrame({"task": [2, 2, 0]}, {"task": pl.Int8}),
+    ],
+)
+def test_modes_of_rarer_types_are_recognised_again(X):
+    assert KModes(2, n_init=1).fit(X).transform(X).tolist() == [[0, 1], [0, 1], [1, 0]]
+
+
 def test_weights_decide_the_mode():
     model = KModes(1).fit([["a"], ["a"], ["b"], ["c"]], sample_weight=[1, 1, 2.5, 0])
     assert (model.cluster_centers_.tolist(), model.inertia_) == ([["b"]], 2)

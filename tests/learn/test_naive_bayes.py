@@ -172,6 +172,21 @@ def test_saved_terms_find_their_columns_by_name():
         posteriors(terms, prior, new.drop("hours"))
 
 
+def test_bands_are_saved_as_text_and_still_recognised():
+    X = pd.DataFrame({"band": pd.cut([1, 1, 1, 9, 9], [0, 5, 10])})
+    model = MixedNB().fit(X, LEVELS)
+    assert model.terms_[0].categories == ["(0, 5]", "(5, 10]"]
+    assert model.predict(X).tolist() == LEVELS
+
+
+@pytest.mark.parametrize(
+    ("y", "message"), [(["a", None, "b", "a", "b"], "y has gaps"), (["a", "b"], "y has 2")]
+)
+def test_every_row_needs_a_class(y, message):
+    with pytest.raises(ValueError, match=message):
+        MixedNB().fit(pl.DataFrame(PAST), pl.Series(y))
+
+
 def test_terms_load_without_the_heavy_libraries():
     script = (
         "import sys; sys.modules.update(sklearn=None, scipy=None, pandas=None, numba=None);"

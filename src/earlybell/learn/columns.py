@@ -185,7 +185,7 @@ def _from_objects(name: str, cells: list[Any]) -> Column:
 
 def _from_distinct(name: str, codes: Any, distinct: list[Any], is_category: bool) -> Column:
     """Tells the column's kind from its distinct values, which `codes` point to."""
-    present = {position: cell for position, cell in enumerate(distinct) if not _is_gap(cell)}
+    present = {position: cell for position, cell in enumerate(distinct) if not is_gap(cell)}
     types = set(map(type, present.values()))
     if not is_category and all(issubclass(each, NUMBER + BOOLEAN) for each in types):
         numbers = np.array([present.get(position, np.nan) for position in range(len(distinct))])
@@ -203,7 +203,7 @@ def _from_distinct(name: str, codes: Any, distinct: list[Any], is_category: bool
     return Column(name, "category", ranks[codes], [present[position] for position in order])
 
 
-def _is_gap(cell: Any) -> bool:
+def is_gap(cell: Any) -> bool:
     return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
 
 

@@ -18,7 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted
 
-from earlybell.learn.columns import GAP, checked_table, columns_of
+from earlybell.learn.columns import GAP, checked_table, is_gap
 from earlybell.learn.counting import Floats
 from earlybell.learn.forest.steps import Array
 from earlybell.learn.kmodes_bits import all_mismatches, packed
@@ -115,7 +115,7 @@ class KModes(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     ) -> tuple[Callable[[int], Array], int]:
         """What makes each start, and their number. Lots are drawn here, before any thread runs."""
         if not isinstance(self.init, str):
-            given = np.array(self.init, dtype=object)
+            given = np.asarray(self.init, dtype=object)
             if given.shape != (shape := (self.n_clusters, len(values))):
                 raise ValueError(f"init must have shape {shape}, not {given.shape}.")
             versions = table.completed(_encoded(given, values))
@@ -163,14 +163,14 @@ def _decoded(modes: Array, values: list[Sequence[Any]], X: Any) -> Array:
         [None if code == GAP else each[code] for code, each in zip(mode, values, strict=True)]
         for mode in modes.tolist()
     ]
-    return np.array(rows, dtype=X.dtype if isinstance(X, np.ndarray) else object)
+    is_plain = isinstance(X, np.ndarray) and X.dtype.kind in "biufU"
+    return np.array(rows, dtype=X.dtype if is_plain else object)
 
 
 def _encoded(modes: Array, values: list[Sequence[Any]]) -> Array:
     """The modes in a table's codes. A value that it lacks gets a code that matches nothing."""
     cells = np.empty(modes.shape, np.int32)
-    for position, (column, known) in enumerate(zip(columns_of(modes), values, strict=True)):
-        codes, own = column.coded()
-        lookup = {value: code for code, value in enumerate(known)}
-        cells[:, position] = np.array([*(lookup.get(v, len(known)) for v in own), GAP])[codes]
+    for position, (column, known) in enumerate(zip(modes.T.tolist(), values, strict=True)):
+        codes = {value: code for code, value in enumerate(known)}
+        cells[:, position] = [GAP if is_gap(v) else codes.get(v, len(known)) for v in column]
     return cells

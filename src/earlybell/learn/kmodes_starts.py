@@ -64,7 +64,9 @@ class CodedTable:
             return [modes]
         # The lots are fixed, so that a given start has one result.
         odds = distances * self.weights
-        rows = np.random.default_rng(0).choice(len(odds), (REFILLS, len(modes)), p=odds / odds.sum())
+        rows = np.random.default_rng(0).choice(
+            len(odds), (REFILLS, len(modes)), p=odds / odds.sum()
+        )
         return list(np.where(is_idle[:, None], self.cells[rows], modes))
 
     def descend(self, start: Array, max_iter: int) -> Solution:

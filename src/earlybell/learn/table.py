@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earlybell.learn.columns import columns_of, matrix_of, names_of, whole_codes
+from earlybell.learn.columns import NUMBER, columns_of, matrix_of, names_of, whole_codes
 from earlybell.learn.counting import Floats
 
 # Columns share one list of values if it is no longer than this.
@@ -47,7 +47,7 @@ class Table:
         name, kind, values, categories = self._columns[position]
         if kind != "category":
             return values
-        if any(isinstance(category, str) for category in categories):
+        if not all(isinstance(category, NUMBER) for category in categories):
             raise ValueError(f"Column {name!r} has text, where numbers are needed.")
         return np.asarray(np.array([*categories, np.nan], float)[values])
 
