@@ -32,9 +32,9 @@ COST_TABLES = 500
 FIRST_FIT = """
 import time
 from earlybell.learn import KModes
-began = time.perf_counter()
+began = time.process_time()
 KModes(2).fit([[0, 1], [1, 0], [1, 1]])
-print(time.perf_counter() - began)
+print(time.process_time() - began)
 """
 
 
@@ -82,7 +82,9 @@ def speed(_, scratch):
     print_table("Fit on one thread, then on all, ms", [*header, "Cost ratio"], rows)
     command, cache = [sys.executable, "-c", FIRST_FIT], {"NUMBA_CACHE_DIR": str(scratch)}
     cold, warm = (float(subprocess.check_output(command, env=os.environ | cache)) for _ in range(2))
-    print(f"\nA process's first fit: {cold:.1f} s compiling, {warm:.1f} s from the cache.")
+    print(
+        f"\nA process's first fit, CPU time: {cold:.1f} s compiling, {warm:.1f} s from the cache."
+    )
 
 
 def cost(*_):

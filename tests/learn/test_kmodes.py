@@ -65,11 +65,11 @@ def test_every_row_is_with_its_nearest_mode_and_every_mode_is_commonest(seed):
 
 @pytest.mark.parametrize("init", ["cao", "huang"])
 def test_planted_groups_are_found_alike_on_any_number_of_threads(init):
-    X, truth = simulated(0, 2000, 40, noise=0.4, gaps=0.1)
+    X, truth = simulated(0, 8000, 40, noise=0.4, gaps=0.1)
     one, three = (KModes(4, init=init, n_jobs=jobs, random_state=1).fit(X) for jobs in (1, 3))
     assert adjusted_rand_score(truth, one.labels_) > 0.99
     assert (one.labels_ == three.labels_).all()
-    X, _ = simulated(0, 2000, 40, noise=1)
+    X, _ = simulated(0, 8000, 40, noise=1)
     one, three = (KModes(4, init=init, n_jobs=jobs, random_state=1).fit(X) for jobs in (1, 3))
     assert one.start_costs_.tolist() == three.start_costs_.tolist()
     assert len(set(one.start_costs_)) > 5

@@ -26,7 +26,7 @@ from earlybell.learn.kmodes_starts import CodedTable, Solution
 from earlybell.learn.table import Table
 
 # With fewer, threads cost more than they save.
-CELLS_FOR_THREADS = 50_000
+CELLS_FOR_THREADS = 300_000
 
 
 class KModes(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]

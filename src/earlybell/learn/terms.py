@@ -111,16 +111,17 @@ def _gaussian_parts(
     for rows in batches(numbers):
         with np.errstate(over="ignore"):
             cells = numbers[rows] - origin
-            cells /= unit
-        cells.clip(-FURTHEST, FURTHEST, out=cells)
-        is_gap = np.isnan(cells)
-        if is_gap.any():
-            np.putmask(cells, is_gap, 0)
-            yield positions, rows, (~is_gap).astype(float), constant
-        else:
-            yield positions, rows, np.ones((1, len(positions))), constant
+            cells *= 1 / unit
+            squares = cells * cells
+        is_present = np.ones((1, len(positions)))
+        # The largest is NaN if there is a gap.
+        if not squares.max() <= FURTHEST**2:
+            is_gap = np.isnan(cells)
+            cells = np.where(is_gap, 0, cells.clip(-FURTHEST, FURTHEST))
+            is_present, squares = 1.0 - is_gap, cells * cells
+        yield positions, rows, is_present, constant
         yield positions, rows, cells, linear
-        yield positions, rows, cells * cells, square
+        yield positions, rows, squares, square
 
 
 def _discrete_parts(
