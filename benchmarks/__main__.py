@@ -5,7 +5,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, forecast, kmodes, readers, speed
+from benchmarks import accuracy, forecast, kmodes, procrastination, readers, speed
 
 PARTS = {
     "protocol": accuracy.protocol,
@@ -20,6 +20,8 @@ PARTS = {
     "kmodes": kmodes.speed,
     "kmodes-cost": kmodes.cost,
     "naive-bayes": kmodes.naive_bayes,
+    "procrastination": procrastination.accuracy,
+    "procrastination-speed": procrastination.speed,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")

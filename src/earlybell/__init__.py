@@ -2,9 +2,11 @@
 
 from earlybell.api.demo import demo
 from earlybell.api.forecast import forecast
+from earlybell.api.procrastination import procrastination, procrastination_blanks
 from earlybell.api.reading import convert, read
 from earlybell.api.risk import check, train, weekly_features
 from earlybell.errors import InputError
+from earlybell.report.procrastination.result import ProcrastinationResult
 from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, TrainResult
 from earlybell.tables import Tables, as_of, end_of_week
 
@@ -13,6 +15,7 @@ __all__ = [
     "ConvertResult",
     "ForecastResult",
     "InputError",
+    "ProcrastinationResult",
     "Tables",
     "TrainResult",
     "as_of",
@@ -21,6 +24,8 @@ __all__ = [
     "demo",
     "end_of_week",
     "forecast",
+    "procrastination",
+    "procrastination_blanks",
     "read",
     "train",
     "weekly_features",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from os import PathLike
 from pathlib import Path
 
 import polars as pl
@@ -118,6 +119,20 @@ class Account:
     task_of_column: dict[str, str] = field(default_factory=dict)
     timezone: str | None = None
 
+    @classmethod
+    def of_paths(cls, *given: object) -> "Account":
+        """Of those things given that are files, which no result may then replace."""
+        return cls(paths=[Path(each) for each in given if isinstance(each, str | PathLike)])
+
+    def __add__(self, other: "Account") -> "Account":
+        """A new account, with what was read besides."""
+        return replace(
+            self,
+            files=self.files + other.files,
+            notes=self.notes + other.notes,
+            paths=self.paths + other.paths,
+        )
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -162,6 +177,15 @@ def is_session() -> pl.Expr:
     return pl.col("task").cast(TEXT).str.contains(SESSION)
 
 
+def shown_as() -> pl.Expr:
+    """The name, with the id where two students share it; or the id, where there is no name."""
+    name, student = pl.col("name"), pl.col("student").cast(pl.String)
+    is_shared = pl.len().over("course", "name") > 1
+    return pl.coalesce(
+        pl.when(is_shared).then(name + " (id " + student + ")").otherwise(name), student
+    )
+
+
 def data_ends(tables: Tables) -> pl.DataFrame:
     """Each course with `data_end`: the last thing that happened in it, which a deadline is not.
 
@@ -186,9 +210,9 @@ def data_ends(tables: Tables) -> pl.DataFrame:
     )
 
 
-def end_of_week(week: int) -> pl.Expr:
+def end_of_week(week: int | pl.Expr) -> pl.Expr:
     """Over the courses table: the first instant that no longer belongs to the week."""
-    return pl.col("start") + WEEK * week
+    return pl.col("start") + pl.duration(weeks=week)
 
 
 def as_of(tables: Tables, moment: datetime | pl.Expr, with_undated: bool = True) -> Tables:

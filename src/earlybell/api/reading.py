@@ -19,13 +19,15 @@ def read(*inputs: Inputs, **options: Unpack[ReadOptions]) -> Tables:
     return read_using(inputs, options, use=[])
 
 
-def read_using(inputs: Sequence[Inputs], options: ReadOptions, use: list[str]) -> Tables:
+def read_using(
+    inputs: Sequence[Inputs], options: ReadOptions, use: list[str], elsewhere: Sequence[str] = ()
+) -> Tables:
     sources = [
         source
         for given in inputs
         for source in (given if isinstance(given, list | tuple) else [given])
     ]
-    return read_tables(sources, replace(Options.of(options), use=use))
+    return read_tables(sources, replace(Options.of(options), use=use, elsewhere=[*elsewhere]))
 
 
 def convert(

@@ -8,6 +8,7 @@ from typing import Unpack
 
 import polars as pl
 
+from earlybell.analyses.procrastination.playbook import open_playbook
 from earlybell.analyses.risk import weekly_list
 from earlybell.analyses.risk.capacity import Capacity
 from earlybell.analyses.risk.count.usual_rates import GivenRates, UsualRates
@@ -21,7 +22,7 @@ from earlybell.readers.options import ReadOptions, as_list
 from earlybell.readers.sheet import match
 from earlybell.report.results import CheckResult, TrainResult
 from earlybell.report.saving import Place
-from earlybell.tables import as_of
+from earlybell.tables import Account, as_of
 
 
 def check(
@@ -31,6 +32,7 @@ def check(
     usual_rate: GivenRates = None,
     capacity: int | str | None = None,
     use: Sequence[str] | str | None = None,
+    actions: Place | None = None,
     out: Place | None = None,
     **options: Unpack[ReadOptions],
 ) -> CheckResult:
@@ -38,6 +40,7 @@ def check(
 
     Without `week` the list is for the end of the data, and without `model` the starter ranks.
     `capacity` is the most students to contact in a course: a number, or a share such as "15%".
+    `actions` is an edited file of what to offer those who put work off.
 
     A trained model or a `usual_rate` also gives a count of how many will fail. The rate is the
     share of starters who fail or leave: "25%", 0.25, or a mapping from course or subject to one.
@@ -52,10 +55,9 @@ def check(
                 "train a model with it on a finished course."
             )
     tables = read_using(inputs, options, learned)
-    if isinstance(model, str | PathLike):
-        paths = [*tables.account.paths, Path(model)]
-        tables = replace(tables, account=replace(tables.account, paths=paths))
-    result = CheckResult(weekly_list.check(tables, chosen, week, places, rates))
+    playbook = open_playbook(actions)
+    tables = replace(tables, account=tables.account + Account.of_paths(model, actions))
+    result = CheckResult(weekly_list.check(tables, chosen, week, places, rates, playbook))
     if out is not None:
         result.save(out)
     return result

@@ -49,6 +49,7 @@ def check(
     ] = None,
     capacity: o.Capacity = None,
     use: o.Use = None,
+    actions: o.Actions = None,
     out: o.Out = Path("earlybell-results"),
     seed: Annotated[int, Option(hidden=True)] = 0,  # accepted everywhere; nothing here is random
     **reading: Unpack[ReadOptions],
@@ -61,6 +62,7 @@ def check(
         usual_rate=usual_rate,
         capacity=capacity,
         use=use,
+        actions=actions,
         out=out,
         **reading,
     )

@@ -6,10 +6,12 @@ import earlybell
 from earlybell.cli import options as o
 from earlybell.cli.app import command
 from earlybell.cli.check import show_lists
+from earlybell.cli.terminal import say
 
 
 @command("earlybell demo --out demo")
 def demo(out: o.Out = Path("earlybell-demo"), seed: o.Seed = 0) -> None:
-    """Check a simulated course, and keep its Moodle files to try the other commands on."""
+    """Analyse a simulated school, and keep its files to try the other commands on."""
     result = earlybell.demo(seed=seed, out=out)
     show_lists(result, out)
+    say(f"Who puts work off in mathematics: {out / 'procrastination' / 'report.html'}", "bold")

@@ -2,6 +2,6 @@
 
 # isort: skip_file
 from earlybell.cli.app import app
-from earlybell.cli import check, train, forecast, convert, demo
+from earlybell.cli import check, train, forecast, procrastination, convert, demo
 
-__all__ = ["app", "check", "convert", "demo", "forecast", "train"]
+__all__ = ["app", "check", "convert", "demo", "forecast", "procrastination", "train"]

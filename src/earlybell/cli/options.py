@@ -28,6 +28,10 @@ Use = Annotated[
     ),
 ]
 Save = Annotated[Path | None, Option(metavar="M", help="Keep the model in this file.")]
+Actions = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Your own actions for students who put work off: an actions.ini."),
+]
 Seed = Annotated[int, Option(metavar="N", help="Results are the same for the same seed.")]
 
 Fail = Annotated[

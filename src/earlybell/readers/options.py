@@ -40,6 +40,8 @@ class Options:
     recode: Mapping[str, str | None] | PathLike[str] | str | None = None
     # Further columns of the students table that a model is to take.
     use: list[str] = field(default_factory=list)
+    # The columns of a table that is read apart, such as a profile. Options may name these too.
+    elsewhere: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, given: ReadOptions) -> "Options":

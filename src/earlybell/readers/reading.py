@@ -26,7 +26,7 @@ from earlybell.readers.platforms import (
 from earlybell.readers.platforms.moodle import deadline_files
 from earlybell.readers.recode import recoded
 from earlybell.readers.rules import Rule
-from earlybell.readers.sheet import Sheet, key, unknown_column
+from earlybell.readers.sheet import Sheet, key, match, unknown_column
 from earlybell.readers.sources import WHAT_IS_READ, Source, open_sources
 from earlybell.tables import Account, Tables
 from earlybell.words import listing
@@ -47,7 +47,9 @@ def read_tables(sources: Iterable[Source], options: Options) -> Tables:
     sources = list(sources)
     if len(sources) == 1 and isinstance(sources[0], Tables):
         tables = sources[0]
-        if replace(options, fail=None, recode=None, use=[]) != Options():
+        named = [*options.column.values(), *options.ignore]
+        rest = replace(options, fail=None, recode=None, use=[], elsewhere=[], column={}, ignore=[])
+        if rest != Options() or not all(match(name, options.elsewhere) for name in named):
             raise InputError("These tables are read already. Give the options to read() instead.")
     else:
         tables = _read_files(sources, options)
@@ -89,13 +91,14 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
 
 def _apply_column_options(sheets: list[Sheet], options: Options) -> None:
     columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
+    columns += options.elsewhere
     asked: Mapping[str, Iterable[str]] = {
         "--column": options.column.values(),
         "--ignore": options.ignore,
     }
     for option, names in asked.items():
         for name in names:
-            if sheets and not any(sheet.has(name) for sheet in sheets):
+            if sheets and not match(name, columns):
                 raise unknown_column(option, name, columns)
     for sheet in sheets:
         renames = {

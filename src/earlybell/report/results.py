@@ -9,7 +9,7 @@ import polars as pl
 
 from earlybell.analyses.risk.weekly_list import WeeklyLists
 from earlybell.modelfile import RiskModel
-from earlybell.output import write_files
+from earlybell.output import Content, write_files
 from earlybell.report import check_report, forecast_report
 from earlybell.report.pages import account_summary, render
 from earlybell.report.saving import (
@@ -34,7 +34,7 @@ class CheckResult(Report):
 
     findings: WeeklyLists
     simulated: bool = False
-    attachments: dict[str, str] = field(default_factory=dict)
+    attachments: dict[str, Content] = field(default_factory=dict)
 
     @cached_property
     def students(self) -> pl.DataFrame:

@@ -17,7 +17,11 @@ from earlybell.output import Content, write_files
 Place = str | PathLike[str]
 
 # What marks the header of each command's `students.csv`.
-HEADERS = {"check": b",rank,risk,", "forecast": b"student,risk,predicted"}
+HEADERS = {
+    "check": b",rank,risk,",
+    "forecast": b"student,risk,predicted",
+    "procrastination": b",level,predicted_level,",
+}
 
 
 class Report(ABC):

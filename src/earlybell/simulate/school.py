@@ -1,9 +1,13 @@
-"""The demo school's files: this year's course in its fifth week, and last year's, finished."""
+"""The demo school's files: a biology course in its fifth week, and last year's courses."""
 
 from datetime import datetime, timedelta
 
-from earlybell.simulate.course import WEEKS, simulate_course
+import polars as pl
+
+from earlybell.simulate.course import WEEKS, Student, simulate_course
+from earlybell.simulate.hand_ins import simulate_hand_ins
 from earlybell.simulate.moodle import grades_csv, log_csv, participants_csv
+from earlybell.simulate.survey import INFORMATIVE, simulate_survey
 
 THIS_YEAR, LAST_YEAR = datetime(2026, 9, 28), datetime(2025, 9, 29)
 
@@ -21,4 +25,22 @@ def demo_files(seed: int) -> dict[str, str]:
             title(2025), 2, past, LAST_YEAR + timedelta(weeks=WEEKS)
         ),
         "exports/last-year/grades.csv": grades_csv(past),
+        **_mathematics(past[:80], seed),
+    }
+
+
+def _mathematics(students: list[Student], seed: int) -> dict[str, str]:
+    """Twelve worksheets, and a survey from the first week."""
+    names = pl.Series("student", [f"{s.given_name} {s.family_name}" for s in students])
+    survey, levels = simulate_survey(seed, len(students))
+    survey = survey.select(*INFORMATIVE, "smartphone", "lives_in_town", "help_from_siblings")
+    hand_ins = simulate_hand_ins(names, levels, LAST_YEAR, 12, seed)
+    course = pl.lit("Mathematics 2025 (simulated)").alias("course")
+    return {
+        "exports/mathematics/submissions.csv": hand_ins.select(course, pl.all()).write_csv(
+            datetime_format="%Y-%m-%d %H:%M"
+        ),
+        "exports/mathematics-survey.csv": survey.insert_column(0, names)
+        .rename(lambda name: name.replace("_", " ").capitalize())
+        .write_csv(),
     }

@@ -1,7 +1,7 @@
 """Which moment a list is made for."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import polars as pl
 
@@ -65,6 +65,10 @@ def moments(tables: Tables, week: int | None) -> tuple[Tables, dict[str, str]]:
         week=pl.when(start.is_not_null(), data_end.is_not_null()).then(weeks)
     )
     return _with_undated(replace(tables, courses=usable)), problems
+
+
+def last_day(moment: datetime) -> date:
+    return (moment - timedelta(microseconds=1)).date()
 
 
 def _with_undated(tables: Tables) -> Tables:

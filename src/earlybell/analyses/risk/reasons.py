@@ -33,11 +33,13 @@ def with_drivers(rows: pl.DataFrame, model: RiskModel) -> pl.DataFrame:
 
 
 def reasons_for(
-    student: dict[str, object], drivers: dict[str, float], room: Classroom
+    student: dict[str, object], drivers: dict[str, float], room: Classroom, habit: Reason | None
 ) -> list[Reason]:
     strongest_first = sorted(drivers, key=lambda theme: -drivers[theme])
     floor = max(SLIGHTEST_SHARE * drivers[strongest_first[0]], 1e-4)
     said = {theme: compare(theme, student, room) for theme in strongest_first}
+    if habit:
+        said["timing"] = habit
     driving = [reason for theme, reason in said.items() if reason and drivers[theme] >= floor]
     # A tree can rank someone high on no single theme; one true comparison is then all there is.
     reasons = driving or list(filter(None, said.values()))[:1] or [room.plain_activity(student)]
@@ -45,10 +47,14 @@ def reasons_for(
     gone = [r for r in said.values() if r and r.action in (GET_STARTED, COME_BACK)][:1]
     if gone and (gone[0].action == GET_STARTED or gone[0] not in reasons[:MOST_REASONS]):
         reasons = [*gone, *reasons]
-    return list({reason.text: reason for reason in reasons}.values())[:MOST_REASONS]
+    reasons = list({reason.text: reason for reason in reasons}.values())[:MOST_REASONS]
+    # A habit changes what will help, whatever it did to the score.
+    return [*reasons[: MOST_REASONS - 1], habit] if habit and habit not in reasons else reasons
 
 
-def action_for(reasons: list[Reason]) -> str:
-    """That of the strongest reason, except that someone who has gone must first be reached."""
+def action_for(reasons: list[Reason], habit: Reason | None) -> str:
+    """That of the strongest reason and of any habit; but someone who has gone is first reached."""
     actions = [reason.action for reason in reasons]
-    return COME_BACK if COME_BACK in actions else actions[0]
+    if COME_BACK in actions:
+        return COME_BACK
+    return " ".join(dict.fromkeys([actions[0], habit.action])) if habit else actions[0]

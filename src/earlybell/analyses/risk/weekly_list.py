@@ -3,18 +3,20 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 import polars as pl
 
+from earlybell.analyses.procrastination.playbook import Playbook
 from earlybell.analyses.risk.capacity import Capacity
 from earlybell.analyses.risk.change import change, week_before
 from earlybell.analyses.risk.comparisons import Classroom
 from earlybell.analyses.risk.concern import ranked
 from earlybell.analyses.risk.count.series import CourseCount, counts
 from earlybell.analyses.risk.count.usual_rates import UsualRates
+from earlybell.analyses.risk.habit import habit_reasons
 from earlybell.analyses.risk.inputs import model_inputs
-from earlybell.analyses.risk.moment import moments
+from earlybell.analyses.risk.moment import last_day, moments
 from earlybell.analyses.risk.reasons import action_for, reasons_for, with_drivers
 from earlybell.analyses.risk.scoring import is_familiar, starter
 from earlybell.analyses.risk.trust import trust_in
@@ -22,7 +24,7 @@ from earlybell.errors import InputError
 from earlybell.features.timeline import class_activity, weekly_days
 from earlybell.features.weekly import Features, features_of
 from earlybell.modelfile import RiskModel, Trust
-from earlybell.tables import ENROLMENT, WEEK, Account, Apart, Tables, as_of, suspended_at
+from earlybell.tables import ENROLMENT, WEEK, Account, Apart, Tables, as_of, shown_as, suspended_at
 from earlybell.words import day
 
 SUSPENDED = "probably suspended"
@@ -65,7 +67,12 @@ class WeeklyLists:
 
 
 def check(
-    tables: Tables, model: RiskModel, week: int | None, capacity: Capacity, rates: UsualRates
+    tables: Tables,
+    model: RiskModel,
+    week: int | None,
+    capacity: Capacity,
+    rates: UsualRates,
+    playbook: Playbook,
 ) -> WeeklyLists:
     rates.refuse_unknown(tables.courses)
     tables, problems = moments(tables, week)
@@ -78,10 +85,14 @@ def check(
             course.course: course
             for own, group in groups
             if group
-            for course in _lists(tables.only([*group]), known.only([*group]), own, capacity)
+            for course in _lists(
+                tables.only([*group]), known.only([*group]), own, capacity, playbook
+            )
         }
     else:
-        found = {course.course: course for course in _lists(tables, known, model, capacity)}
+        found = {
+            course.course: course for course in _lists(tables, known, model, capacity, playbook)
+        }
     for course, number in tables.courses.select("course", "week").rows():
         if course not in found:
             problems[course] = (
@@ -98,7 +109,9 @@ def check(
     return WeeklyLists(model, lists, problems, tables.account)
 
 
-def _lists(tables: Tables, known: Tables, model: RiskModel, capacity: Capacity) -> list[CourseList]:
+def _lists(
+    tables: Tables, known: Tables, model: RiskModel, capacity: Capacity, playbook: Playbook
+) -> list[CourseList]:
     features = features_of(known)
     # A model's own part goes by the week, so it knows nothing of a course that has none.
     is_dated = pl.col("course").is_in(tables.courses.drop_nulls("week")["course"].to_list())
@@ -112,8 +125,8 @@ def _lists(tables: Tables, known: Tables, model: RiskModel, capacity: Capacity) 
         rows.join(week_before(tables, model, undated), on=ENROLMENT, how="left")
         .with_columns(change=change(), is_familiar=is_familiar(model))
         .join(known.students.select(*ENROLMENT, "name", "email"), on=ENROLMENT)
-        .with_columns(shown_as=_shown_as())
-        .join(_explained(rows, features, model, known), on="row", how="left")
+        .with_columns(shown_as=shown_as())
+        .join(_explained(rows, features, model, known, playbook), on="row", how="left")
         .join(weekly_days(known), on=ENROLMENT, how="left")
         .sort("course", "rank")
     )
@@ -136,7 +149,7 @@ def _lists(tables: Tables, known: Tables, model: RiskModel, capacity: Capacity) 
                 course=name,
                 week=week,
                 start=week and about["start"],
-                today=week and _last_day(about["moment"]),
+                today=week and last_day(about["moment"]),
                 capacity=first["capacity"],
                 evidence=first["evidence"],
                 kinds_of_evidence=kinds,
@@ -187,35 +200,25 @@ def _by_course(table: pl.DataFrame) -> Mapping[str, pl.DataFrame]:
     return {str(key[0]): rows for key, rows in table.partition_by("course", as_dict=True).items()}
 
 
-def _shown_as() -> pl.Expr:
-    """The name, with the id where two students share it; or the id, where there is no name."""
-    name, student = pl.col("name"), pl.col("student").cast(pl.String)
-    is_shared = pl.len().over("course", "name") > 1
-    return pl.coalesce(
-        pl.when(is_shared).then(name + " (id " + student + ")").otherwise(name), student
-    )
-
-
-def _last_day(moment: datetime) -> date:
-    return (moment - timedelta(microseconds=1)).date()
-
-
 def _explained(
-    rows: pl.DataFrame, features: Features, model: RiskModel, known: Tables
+    rows: pl.DataFrame, features: Features, model: RiskModel, known: Tables, playbook: Playbook
 ) -> pl.DataFrame:
     classes, tasks = _by_course(rows), _by_course(features.tasks)
     first_events = known.events.group_by("course").agg(first=pl.min("time"))
     late_log = pl.when(pl.col("first") >= pl.col("start") + WEEK).then(pl.col("first").dt.date())
     courses = known.courses.join(first_events, on="course", how="left")
     dates = courses.select("course", "moment", late_log).rows_by_key("course", unique=True)
-    explained = []
+    habits, explained = habit_reasons(features.tasks, playbook), []
     for name, concern in _by_course(with_drivers(rows, model)).items():
         moment, log_begins = dates[name]
         own_tasks = tasks.get(name, features.tasks.clear())
-        room = Classroom(classes[name], own_tasks, _last_day(moment), log_begins)
+        room = Classroom(classes[name], own_tasks, last_day(moment), log_begins)
         for student in concern.to_dicts():
-            reasons = reasons_for(student, student["drivers"], room)
-            explained.append((student["row"], [each.text for each in reasons], action_for(reasons)))
+            habit = habits.get((name, student["student"]))
+            reasons = reasons_for(student, student["drivers"], room, habit)
+            explained.append(
+                (student["row"], [each.text for each in reasons], action_for(reasons, habit))
+            )
     schema = {"row": pl.UInt32(), "reasons": pl.List(pl.String), "action": pl.String()}
     return pl.DataFrame(explained, schema=schema, orient="row")
 

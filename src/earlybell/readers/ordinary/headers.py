@@ -42,35 +42,35 @@ SUBJECT = re.compile(
 
 
 def is_person_id(header: str) -> bool:
-    return key(header) in ID_HEADERS or bool(PERSON_ID.fullmatch(_words(header)))
+    return key(header) in ID_HEADERS or bool(PERSON_ID.fullmatch(words_of(header)))
 
 
 def is_person_name(header: str) -> bool:
-    return key(header) in NAME_HEADERS or bool(PERSON_NAME.fullmatch(_words(header)))
+    return key(header) in NAME_HEADERS or bool(PERSON_NAME.fullmatch(words_of(header)))
 
 
 def is_person(header: str) -> bool:
     """A bare "Student" may hold ids, or answers such as "part-time"."""
-    return bool(re.fullmatch(PERSON, _words(header)))
+    return bool(re.fullmatch(PERSON, words_of(header)))
 
 
 def is_id(header: str) -> bool:
-    return is_person_id(header) or is_person_name(header) or bool(ANY_ID.search(_words(header)))
+    return is_person_id(header) or is_person_name(header) or bool(ANY_ID.search(words_of(header)))
 
 
 def hints_at_id(header: str) -> bool:
-    return header.startswith(UNNAMED) or bool(ID_HINT.search(_words(header)))
+    return header.startswith(UNNAMED) or bool(ID_HINT.search(words_of(header)))
 
 
 def is_measure(header: str) -> bool:
-    return bool(MEASURE.search(_words(header)))
+    return bool(MEASURE.search(words_of(header)))
 
 
 def is_protected(header: str) -> bool:
     """A subject of study, such as "International Law", says nothing of who the student is."""
-    return bool(PROTECTED.search(SUBJECT.sub("", _words(header))))
+    return bool(PROTECTED.search(SUBJECT.sub("", words_of(header))))
 
 
-def _words(header: str) -> str:
+def words_of(header: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
     return re.sub(r"[\W_\d]+", " ", spaced).casefold().strip()

@@ -1,0 +1,1 @@
+"""Who puts work off, who is going to, and what would help."""

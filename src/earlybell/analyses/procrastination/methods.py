@@ -1,0 +1,115 @@
+"""Fitting each way to predict a level, and choosing among them, on one set of students."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from sklearn.linear_model import RidgeCV
+
+from earlybell.analyses.forecast.encoding import Column, fit_columns, matrix
+from earlybell.analyses.procrastination.behaviour import LEVEL_SO_FAR, NAMES
+from earlybell.analyses.procrastination.model import Bayes, Line, Predictor, SoFar, within_range
+from earlybell.analyses.procrastination.scale import LEVELS, Levels
+from earlybell.evaluation.agreement import confusion, kappa
+from earlybell.learn.boruta import Boruta
+from earlybell.learn.counting import Flags, Floats
+from earlybell.learn.naive_bayes import MixedNB
+
+SO_FAR, BAYES, REGRESSION = "same as so far", "naive Bayes", "regression"
+# Boruta's time grows with the rows, and it has long made up its mind by then.
+MOST_TO_SELECT_ON = 600
+INNER_FOLDS = 5
+PENALTIES = np.logspace(0, 4, 9)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Students to learn from: what was known of them, and how their later work went."""
+
+    known: pl.DataFrame
+    severity: Floats
+    levels: Levels
+    # The same number for all rows that must stay in one fold.
+    people: Levels
+
+    def only(self, wanted: Flags) -> "Examples":
+        parts = self.severity[wanted], self.levels[wanted], self.people[wanted]
+        return Examples(self.known.filter(wanted), *parts)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Those that tell any of these students apart."""
+        fitted = fit_columns(self.known)
+        held = within_range(fitted, self.known)
+        return [
+            c for c, values in zip(fitted, held, strict=True) if values.drop_nulls().n_unique() > 1
+        ]
+
+    @property
+    def commonest(self) -> int:
+        return int(np.bincount(self.levels).argmax())
+
+
+def folds_of(examples: Examples, folds: int, seed: int) -> Levels:
+    """Each row's fold. Dealing people out by severity spreads every level over the folds."""
+    _, person = np.unique(examples.people, return_inverse=True)
+    severity = np.bincount(person, examples.severity) / np.bincount(person)
+    order = np.lexsort([np.random.default_rng(seed).random(len(severity)), severity])
+    return (order.argsort() % folds)[person]
+
+
+def select(examples: Examples, seed: int) -> Boruta | None:
+    """None where there is nothing to select from, or nothing to tell apart."""
+    rows = np.random.default_rng(seed).permutation(len(examples.levels))[:MOST_TO_SELECT_ON]
+    if not examples.columns or len(set(examples.levels[rows])) < 2:
+        return None
+    table = within_range(examples.columns, examples.known[rows])
+    return Boruta(rough_fix=True, random_state=seed).fit(table, examples.levels[rows])
+
+
+def selected_by(selector: Boruta | None) -> list[str]:
+    return list(selector.get_feature_names_out()) if selector else []
+
+
+def fit_bayes(examples: Examples, names: list[str], smoothing: float = 1) -> Bayes:
+    columns = [column for column in examples.columns if column.name in names]
+    if not columns:
+        return Bayes([], [examples.commonest], [0.0], [])
+    # After one task a share is 0 or 1, but it will take other values when there are more.
+    scales = {c.name: "gaussian" for c in columns if c.name in NAMES and c.name != LEVEL_SO_FAR}
+    bayes = MixedNB(alpha=smoothing, kinds=scales)
+    bayes.fit(within_range(columns, examples.known), examples.levels)
+    return Bayes(columns, bayes.classes_.tolist(), bayes.class_log_prior_.tolist(), bayes.terms_)
+
+
+def fit_line(examples: Examples) -> Line | Bayes:
+    """Ridge regression on severity, cut so that each level is as common as it was."""
+    if not examples.columns:
+        return fit_bayes(examples, [])
+    table = matrix(examples.columns, examples.known)
+    centre, spread = table.mean(axis=0), np.maximum(table.std(axis=0), 1e-9)
+    weights = RidgeCV(PENALTIES).fit((table - centre) / spread, examples.severity).coef_ / spread
+    scores = np.sort((table - centre) @ weights)
+    milder = np.bincount(examples.levels, minlength=len(LEVELS)).cumsum()[:-1]
+    # A level that nobody had lies beyond any score.
+    edges = np.concatenate([[-1e9], (scores[:-1] + scores[1:]) / 2 + 1e-9, [1e9]])
+    return Line(examples.columns, centre.tolist(), weights.tolist(), edges[milder].tolist())
+
+
+def fit_all(examples: Examples, selected: list[str]) -> dict[str, Predictor]:
+    """The simplest first, so that it wins a tie."""
+    simple = {SO_FAR: SoFar(examples.commonest)} if LEVEL_SO_FAR in examples.known else {}
+    return simple | {BAYES: fit_bayes(examples, selected), REGRESSION: fit_line(examples)}
+
+
+def best_method(examples: Examples, selected: list[str], seed: int) -> str:
+    """The one with the highest kappa over inner folds."""
+    fold = folds_of(examples, INNER_FOLDS, seed)
+    tables: dict[str, Levels] = {}
+    for number in np.unique(fold):
+        test = examples.only(fold == number)
+        for name, predictor in fit_all(examples.only(fold != number), selected).items():
+            table = confusion(test.levels, predictor.predict(test.known), len(LEVELS))
+            tables[name] = tables.get(name, 0) + table
+    return max(tables, key=lambda name: float(kappa(tables[name])))
