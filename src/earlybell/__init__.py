@@ -3,10 +3,12 @@
 from earlybell.api.behaviour import behaviour
 from earlybell.api.demo import demo
 from earlybell.api.forecast import forecast
+from earlybell.api.procrastination import procrastination, procrastination_blanks
 from earlybell.api.reading import convert, read
 from earlybell.api.risk import check, train, weekly_features
 from earlybell.errors import InputError
 from earlybell.report.behaviour_results import BehaviourResult, ReplaysResult
+from earlybell.report.procrastination.result import ProcrastinationResult
 from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, TrainResult
 from earlybell.tables import Tables, as_of, end_of_week
 
@@ -16,6 +18,7 @@ __all__ = [
     "ConvertResult",
     "ForecastResult",
     "InputError",
+    "ProcrastinationResult",
     "ReplaysResult",
     "Tables",
     "TrainResult",
@@ -26,6 +29,8 @@ __all__ = [
     "demo",
     "end_of_week",
     "forecast",
+    "procrastination",
+    "procrastination_blanks",
     "read",
     "train",
     "weekly_features",

@@ -50,6 +50,7 @@ def check(
     capacity: o.Capacity = None,
     use: o.Use = None,
     audit: o.Audit = None,
+    actions: o.Actions = None,
     out: o.Out = Path("earlybell-results"),
     seed: Annotated[int, Option(hidden=True)] = 0,  # accepted everywhere; nothing here is random
     **reading: Unpack[ReadOptions],
@@ -63,6 +64,7 @@ def check(
         capacity=capacity,
         use=use,
         audit=audit,
+        actions=actions,
         out=out,
         **reading,
     )

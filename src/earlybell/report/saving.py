@@ -21,6 +21,7 @@ HEADERS = {
     "check": b",rank,risk,",
     "forecast": b"student,risk,predicted",
     "behaviour": b",share_of_time,",
+    "procrastination": b",level,predicted_level,",
 }
 
 
