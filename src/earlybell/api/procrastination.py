@@ -29,6 +29,7 @@ def procrastination(
     model: "Place | ProcrastinationResult | ProcrastinationModel | None" = None,
     actions: Place | None = None,
     use: Sequence[str] | str | None = None,
+    audit: Sequence[str] | str | None = None,
     seed: int = 0,
     save: Place | None = None,
     out: Place | None = None,
@@ -57,11 +58,12 @@ def procrastination(
         model=model.model if isinstance(model, ProcrastinationResult) else model,
         playbook=open_playbook(actions),
         options=given,
+        audit=as_list(audit),
         seed=seed,
     )
     if any(not isinstance(each, list | tuple) or each for each in inputs):
         columns = request.profile.sheet.columns if request.profile else []
-        tables = read_using(inputs, options, [], columns)
+        tables = read_using(inputs, options, request.audit, columns)
     elif request.profile and request.model:
         tables = read_using([roster_of(request.profile)], {}, [])
         tables.account.files.clear()

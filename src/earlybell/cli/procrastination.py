@@ -54,6 +54,7 @@ def procrastination(
         list[str] | None,
         Option(metavar="COL", help="A column of the profile that would be left out. Repeatable."),
     ] = None,
+    audit: o.Audit = None,
     out: o.Out = Path("earlybell-procrastination"),
     seed: o.Seed = 0,
     **reading: Unpack[ReadOptions],
@@ -71,6 +72,7 @@ def procrastination(
         model=model,
         actions=actions,
         use=use,
+        audit=audit,
         seed=seed,
         save=save,
         out=out,
@@ -85,6 +87,7 @@ def procrastination(
 
 
 def _show(result: ProcrastinationResult) -> None:
+    from earlybell.cli.audits import show_audits
     from earlybell.report.procrastination import wording
 
     habits = result.findings
@@ -115,6 +118,7 @@ def _show(result: ProcrastinationResult) -> None:
         say()
     if len(habits.classes) > MOST_COURSES:
         say(f"The report has {counted(len(habits.classes) - MOST_COURSES, 'more course')}.")
+    show_audits(habits.learned.audit, habits.fairness, wording.AUDITED)
     if left_out := wording.left_out(habits):
         say(f"Left out of the profile: {'; '.join(left_out)}.")
     show_account(habits.account)

@@ -110,15 +110,16 @@ def test_noise_gives_no_predicted_level_now_or_from_the_saved_model(tmp_path):
 
 
 def test_nothing_after_the_cutoff_and_no_tested_student_reaches_a_fit(monkeypatch):
-    seen = []
+    seen, fit_each = [], methods.fit_each
 
-    def watch(examples, seed):
-        seen.append(examples.known)
+    def watch(learning, seed):
+        seen.append([examples.known for examples in learning])
+        return fit_each(learning, seed)
 
-    monkeypatch.setattr(methods, "select", watch)
+    monkeypatch.setattr(methods, "fit_each", watch)
     tables = campus(40)
     earlybell.procrastination(*tables.values(), cutoff=4)
-    before, seen[:] = seen[-1], []
+    before = [tables for tables in seen if len(tables) == 12][-1][-1]
 
     later = on(28, 0)
     tables["events"] = tables["events"].filter((pl.col("time") < later) | (pl.row_index() % 2 == 0))
@@ -128,8 +129,9 @@ def test_nothing_after_the_cutoff_and_no_tested_student_reaches_a_fit(monkeypatc
         pl.when(pl.col("graded") >= later).then(1).otherwise("score").alias("score"),
     )
     earlybell.procrastination(*tables.values(), cutoff=4)
-    assert seen[-1].equals(before)
-    assert sum(before.height - table.height for table in seen[-12:-2]) == before.height
+    *folds, _, everyone = [tables for tables in seen if len(tables) == 12][-1]
+    assert everyone.equals(before)
+    assert sum(everyone.height - table.height for table in folds) == everyone.height
 
 
 def test_later_levels_come_only_from_tasks_due_after_the_cutoff():
@@ -171,7 +173,7 @@ def test_rows_with_gaps_are_kept_and_ids_and_protected_columns_are_not_used():
         ({"cutoff": 9}, "week 9: the files do not reach"),
         ({"cutoff": -1}, "no week"),
         ({"use": "age"}, "Add --profile"),
-        ({"save": "m"}, "no model to save: learning takes 20 students"),
+        ({"save": "m"}, "no model to save: learning takes 20 "),
         ({"model": STORED / "v1-blend.json"}, "another command"),
     ],
 )
@@ -192,3 +194,42 @@ def test_the_command_writes_its_files_and_keeps_text_as_text(tmp_path, monkeypat
     assert json.loads(Path("out/summary.json").read_text())["evaluation"] is None
     assert "<b>x" not in Path("out/report.html").read_text()
     assert CliRunner().invoke(app, ["check", "work.csv", "--out", "out"]).exit_code == 2
+
+
+def test_an_honest_profile_raises_no_alarm(learned):
+    assert learned.summary["leaks"] == []
+    assert learned.summary["leak_audit"]["shuffled_auc"] < 0.62
+
+
+def test_a_column_that_restates_the_level_is_dropped():
+    hand_ins, profile, _ = surveyed(4)
+    levels = earlybell.procrastination(hand_ins).students.select("student", habit="level")
+    profile = profile.select("student", "radio").join(levels, on="student")
+    summary = earlybell.procrastination(hand_ins, profile=profile, cutoff=0).summary
+    assert [(leak["column"], leak["left_out"]) for leak in summary["leaks"]] == [("habit", True)]
+    assert summary["evaluation"]["kappa"] < 0.3 < 0.8 < summary["leak_audit"]["naive_kappa"]
+
+
+def test_copies_of_a_student_stay_in_one_fold():
+    hand_ins, _, planted = surveyed(5, students=30)
+    noise = pl.DataFrame(np.random.default_rng(5).normal(size=(30, 25)), orient="row")
+    profile = noise.insert_column(0, pl.Series("student", list(planted)))
+
+    def tripled(table):
+        return pl.concat(table.with_columns(pl.col("student") + copy) for copy in "abc")
+
+    summary = earlybell.procrastination(
+        tripled(hand_ins), profile=tripled(profile), cutoff=0
+    ).summary
+    assert len(summary["families"]) == 30
+    assert not summary["evaluation"]["beats_chance"]
+    assert summary["leak_audit"]["naive_kappa"] > 0.4
+
+
+def test_an_audited_column_is_compared_and_never_predicts():
+    hand_ins, profile, _ = surveyed(6)
+    summary = earlybell.procrastination(
+        hand_ins, profile=profile, cutoff=0, audit="Broadband", use="broadband"
+    ).summary
+    assert "broadband" not in [row["feature"] for row in summary["trials"][0]["boruta"]]
+    assert sum(group["students"] for group in summary["fairness"][0]["groups"]) == 60

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from earlybell.analyses.procrastination import audits, record, stages
 from earlybell.analyses.procrastination import profile as profiles
-from earlybell.analyses.procrastination import record, stages
 from earlybell.analyses.procrastination.actions import signs_of
 from earlybell.analyses.procrastination.behaviour import LEVEL_SO_FAR, behaviour_of
 from earlybell.analyses.procrastination.classes import ClassHabits, ClassParts, habits_of
@@ -16,7 +16,9 @@ from earlybell.analyses.procrastination.playbook import Playbook
 from earlybell.analyses.procrastination.prediction import CHANCE, NoPrediction, Prediction, predict
 from earlybell.analyses.procrastination.scale import FEWEST_TASKS, level_name
 from earlybell.analyses.procrastination.trial import Trial
+from earlybell.analyses.risk.inputs import student_columns
 from earlybell.errors import InputError, refuse_bad_seed
+from earlybell.evaluation.fairness import Fairness
 from earlybell.progress import track
 from earlybell.readers.options import Options
 from earlybell.readers.sheet import match, unknown_column
@@ -31,6 +33,7 @@ class Request:
     model: ProcrastinationModel | None
     playbook: Playbook
     options: Options
+    audit: list[str]
     seed: int
 
     def __post_init__(self) -> None:
@@ -57,9 +60,9 @@ class Habits:
     # Why each of the other courses has neither levels nor predicted ones.
     problems: dict[str, str]
     model: ProcrastinationModel
-    # None are run if the model was given. `not_learned` explains one that could not be.
-    trials: list[Trial]
-    not_learned: str | None
+    # Empty if the model was given.
+    learned: stages.Learned
+    fairness: list[Fairness]
     # The profile's columns that were not used, each with the reason.
     left_out: dict[str, str]
     account: Account
@@ -89,14 +92,12 @@ def analyse(given: Tables, request: Request) -> Habits:
     if not (records or request.model):
         raise InputError(next(iter(too_few.values())))
 
-    answers, left_out = _answers(known, request)
-    model, trials, not_learned = request.model, list[Trial](), None
+    answers, left_out, groups = _answers(given, known, request)
+    model, learned = request.model, stages.Learned()
     if model is None:
-        with_levels = states.filter(pl.col("course").is_in(list(records)))
-        trials, not_learned = stages.learn(
-            tables.only(list(records)), with_levels, answers, request.cutoff, request.seed
-        )
-        model = ProcrastinationModel([each.stage for each in trials])
+        with_levels, use = tables.only(list(records)), request.options.use
+        learned = stages.learn(with_levels, records, answers, request.cutoff, use, request.seed)
+        model = ProcrastinationModel([each.stage for each in learned.trials])
 
     now = _ByCourse(_known_now(tables, model, records, answers, request.seed))
     students, own_states = _ByCourse(known.students), _ByCourse(states)
@@ -107,9 +108,11 @@ def analyse(given: Tables, request: Request) -> Habits:
         course = about["course"]
         prediction: Prediction | NoPrediction
         if not model.stages:
-            prediction = NoPrediction(not_learned or CHANCE)
-        elif trials and course in records and (request.cutoff is not None or _is_over(about)):
-            prediction = _looking_back(trials[-1:] if request.cutoff else trials, course)
+            prediction = NoPrediction(learned.obstacle or CHANCE)
+        elif learned.main and course in records and (request.cutoff is not None or _is_over(about)):
+            prediction = _looking_back(
+                learned.trials[-1] if request.cutoff else learned.main, course
+            )
         else:
             due = own_states[course]["task"].n_unique()
             prediction = predict(model.stages, now[course], about["week"] or 0, due)
@@ -125,15 +128,29 @@ def analyse(given: Tables, request: Request) -> Habits:
             classes.append(habits_of(own, request.playbook, request.seed))
     if not classes:
         raise InputError(next(iter(problems.values())))
-    return Habits(classes, problems, model, trials, not_learned, left_out, tables.account)
+    enrolled = pl.concat(each.students.filter(has_left=False) for each in classes)
+    fairness = audits.fairness(learned.main, enrolled, groups)
+    return Habits(classes, problems, model, learned, fairness, left_out, tables.account)
 
 
-def _answers(known: Tables, request: Request) -> tuple[pl.DataFrame, dict[str, str]]:
-    if request.profile is None:
-        return known.students.select(ENROLMENT).clear(), {}
-    written = profiles.linked(request.profile, known.students, known.account.notes)
-    file, outcomes = request.profile.sheet.name, known.account.outcome_columns
-    return profiles.usable(written, file, request.options, outcomes)
+def _answers(
+    given: Tables, known: Tables, request: Request
+) -> tuple[pl.DataFrame, dict[str, str], pl.DataFrame]:
+    """The profile's answers, why its other columns are left out, and the columns to audit by."""
+    written, file = known.students.select(ENROLMENT).clear(), ""
+    if request.profile:
+        written = profiles.linked(request.profile, known.students, known.account.notes)
+        file = request.profile.sheet.name
+    own = {name: match(name, written.drop(ENROLMENT).columns) for name in request.audit}
+    audited = list(dict.fromkeys(filter(None, own.values())))
+    others = student_columns(given, "--audit", [name for name in own if not own[name]])
+    groups = given.students.select(*ENROLMENT, *others).join(
+        written.select(*ENROLMENT, *audited), on=ENROLMENT, how="left"
+    )
+    answers, left_out = profiles.usable(
+        written.drop(audited), file, request.options, known.account.outcome_columns
+    )
+    return answers, left_out | dict.fromkeys(audited, "audited"), groups
 
 
 def _known_now(
@@ -158,12 +175,9 @@ def _is_over(course: dict[str, Any]) -> bool:
     return bool(course["week"] and course["end"] and course["moment"] > course["end"] - WEEK)
 
 
-def _looking_back(trials: list[Trial], course: str) -> Prediction | NoPrediction:
-    useful = [each for each in trials if each.stage.predictor]
-    if not useful:
+def _looking_back(trial: Trial, course: str) -> Prediction | NoPrediction:
+    if trial.stage.predictor is None:
         return NoPrediction(CHANCE)
-    held_out = useful[-1].students.filter(course=course)
-    students = held_out.select(
-        *ENROLMENT, "predicted_level", predicted_from=pl.lit(None, pl.String)
-    )
-    return Prediction(useful[-1].stage, students, [], is_looking_back=True)
+    held_out = trial.students.filter(course=course).select(*ENROLMENT, "predicted_level")
+    students = held_out.with_columns(predicted_from=pl.lit(None, pl.String))
+    return Prediction(trial.stage, students, [], is_looking_back=True)

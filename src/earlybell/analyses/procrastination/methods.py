@@ -1,10 +1,14 @@
 """Fitting each way to predict a level, and choosing among them, on one set of students."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count, repeat
 
 import numpy as np
 import polars as pl
+from joblib import cpu_count
 from sklearn.linear_model import RidgeCV
 
 from earlybell.analyses.forecast.encoding import Column, fit_columns, matrix
@@ -65,11 +69,7 @@ def select(examples: Examples, seed: int) -> Boruta | None:
     if not examples.columns or len(set(examples.levels[rows])) < 2:
         return None
     table = within_range(examples.columns, examples.known[rows])
-    return Boruta(rough_fix=True, random_state=seed).fit(table, examples.levels[rows])
-
-
-def selected_by(selector: Boruta | None) -> list[str]:
-    return list(selector.get_feature_names_out()) if selector else []
+    return Boruta(rough_fix=True, n_jobs=1, random_state=seed).fit(table, examples.levels[rows])
 
 
 def fit_bayes(examples: Examples, names: list[str], smoothing: float = 1) -> Bayes:
@@ -113,3 +113,35 @@ def best_method(examples: Examples, selected: list[str], seed: int) -> str:
             table = confusion(test.levels, predictor.predict(test.known), len(LEVELS))
             tables[name] = tables.get(name, 0) + table
     return max(tables, key=lambda name: float(kappa(tables[name])))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Every method, learned from some students. Each part is worked out when first needed."""
+
+    examples: Examples
+    selector: Boruta | None
+    seed: int
+
+    @property
+    def selected(self) -> list[str]:
+        return list(self.selector.get_feature_names_out()) if self.selector else []
+
+    @cached_property
+    def predictors(self) -> dict[str, Predictor]:
+        return fit_all(self.examples, self.selected)
+
+    @cached_property
+    def method(self) -> str:
+        return best_method(self.examples, self.selected, self.seed)
+
+    @property
+    def default(self) -> Predictor:
+        return self.predictors[self.method]
+
+
+def fit_each(learning: list[Examples], seed: int) -> Iterator[Fit]:
+    """A selection to a core keeps them all busier than sharing each small forest would."""
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        selectors = pool.map(select, learning, count(seed))
+        yield from map(Fit, learning, selectors, repeat(seed))

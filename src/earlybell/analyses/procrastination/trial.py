@@ -9,7 +9,7 @@ import polars as pl
 from earlybell.analyses.procrastination import methods
 from earlybell.analyses.procrastination.lessons import Lesson
 from earlybell.analyses.procrastination.levels import group
-from earlybell.analyses.procrastination.methods import BAYES, REGRESSION, SO_FAR, Examples
+from earlybell.analyses.procrastination.methods import BAYES, REGRESSION, SO_FAR, Examples, Fit
 from earlybell.analyses.procrastination.model import Predictor, Stage, beats_chance
 from earlybell.analyses.procrastination.scale import LEVELS, Levels, level_of
 from earlybell.evaluation.agreement import Agreement, agreement
@@ -40,9 +40,10 @@ class Trial:
     # Boruta on all the students, and in how many of the folds it selected each column.
     selector: Boruta | None
     times_selected: dict[str, int]
-    # Course, student, `later_level` and `predicted_level`, from the fold that held the student out.
+    # Course, student, `kin`, `later_level`, and `predicted_level` from the student's fold.
     students: pl.DataFrame
     lesson: Lesson
+    examples: Examples
 
 
 @dataclass
@@ -65,10 +66,16 @@ class _Tally:
 class _Class:
     """The students who have both something known and later work."""
 
-    def __init__(self, lesson: Lesson, seed: int) -> None:
+    def __init__(self, lesson: Lesson, kin: pl.DataFrame, seed: int) -> None:
         later = [r.students.with_row_index("place") for r in lesson.later.values()]
-        self.rows = pl.concat(later).join(
-            lesson.known.select(*ENROLMENT, at=pl.row_index()), on=ENROLMENT, maintain_order="left"
+        self.rows = (
+            pl.concat(later)
+            .join(
+                lesson.known.select(*ENROLMENT, at=pl.row_index()),
+                on=ENROLMENT,
+                maintain_order="left",
+            )
+            .join(kin, on=ENROLMENT, maintain_order="left")
         )
         known = lesson.known[self.rows["at"]].drop(ENROLMENT)
         self.known = pl.DataFrame([values for values in known if values.count()])
@@ -83,18 +90,18 @@ class _Class:
         ):
             cuts = group(self.lesson.later[course].grid[places], self.seed).cuts
             levels[own] = level_of(severity[own], cuts)
-        people = rows["student"].cast(pl.String).rank("dense").cast(pl.Int64).to_numpy()
+        people = rows["kin"].cast(pl.Int64).to_numpy()
         return Examples(self.known.filter(wanted), severity, levels, people)
 
 
-def run(lesson: Lesson, seed: int) -> Trial | str:
-    """The trial, or why there is too little to learn from."""
-    pupils = _Class(lesson, seed) if lesson.later else None
-    size = pupils.rows["student"].n_unique() if pupils else 0
+def run(lesson: Lesson, kin: pl.DataFrame, seed: int) -> Trial | str:
+    """The trial, or why there is too little to learn from. Those of one `kin` stay together."""
+    pupils = _Class(lesson, kin, seed) if lesson.later else None
+    size = pupils.rows["kin"].n_unique() if pupils else 0
     if pupils is None or size < FEWEST_STUDENTS:
         return (
-            f"learning takes {FEWEST_STUDENTS} students with something to predict from and two "
-            f"tasks due afterwards, and there {'is' if size == 1 else 'are'} {size}"
+            f"learning takes {FEWEST_STUDENTS} different students with something to predict from "
+            f"and two tasks due afterwards, and there {'is' if size == 1 else 'are'} {size}"
         )
     everyone = pupils.examples(np.ones(pupils.rows.height, bool))
     if (unlike := int((everyone.levels != everyone.commonest).sum())) < FEWEST_UNLIKE:
@@ -102,42 +109,54 @@ def run(lesson: Lesson, seed: int) -> Trial | str:
         return f"everyone{but} has the same level, so there is nothing to learn"
 
     fold = methods.folds_of(everyone, FOLDS, seed)
-    tallies: dict[str, _Tally] = defaultdict(_Tally)
-    choices, times_selected = Counter[str](), Counter[str]()
-    # The ten folds, the paper's one 80/20 split, and then nobody held out.
-    held_out = [*(fold == number for number in range(FOLDS)), fold % 5 == 2, fold < 0]
+    # The ten folds, and then the paper's one 80/20 split.
+    held_out = [*(fold == number for number in range(FOLDS)), fold % 5 == 2]
+    learning = [*(pupils.examples(~is_test) for is_test in held_out), everyone]
     since = f"week {lesson.week}" if lesson.week else "the profile"
-    for number, is_test in enumerate(track(held_out, f"Testing predictions from {since}")):
-        learn, test = pupils.examples(~is_test), everyone.only(is_test)
-        selector = methods.select(learn, seed + number)
-        selected = methods.selected_by(selector)
-        if number == FOLDS:
-            tallies["A"].add(methods.fit_bayes(learn, learn.known.columns, 0), learn, test)
-            tallies["B"].add(methods.fit_bayes(learn, selected, 0), learn, test)
-            continue
-        fitted, method = (
-            methods.fit_all(learn, selected),
-            methods.best_method(learn, selected, seed),
-        )
-        if number < FOLDS:
-            choices[method] += 1
-            times_selected.update(selected)
-            compared = {"D" if name == BAYES else name: each for name, each in fitted.items()} | {
-                DEFAULT: fitted[method],
-                "C": methods.fit_bayes(learn, selected, 0),
-                MAJORITY: methods.fit_bayes(learn, []),
-            }
-            for name, predictor in compared.items():
-                tallies[name].add(predictor, learn, test)
+    fits = track(methods.fit_each(learning, seed), f"Predicting from {since}", len(learning))
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    done = []
+    for number, fit in enumerate(fits):
+        done.append(fit)
+        if number <= FOLDS:
+            test = everyone.only(held_out[number])
+            for name, predictor in _compared(fit, is_fold=number < FOLDS).items():
+                tallies[name].add(predictor, fit.examples, test)
 
     scores = {name: tallies[name].score(seed) for name in ORDER if name in tallies}
-    tested = scores[DEFAULT].tested
-    predictor_kept = fitted[method] if beats_chance(tested) and fitted[method].needs else None
+    tested, final = scores[DEFAULT].tested, done[-1]
+    is_useful = beats_chance(tested) and final.default.needs
     true, predicted, _ = np.concatenate(tallies[DEFAULT].tests, axis=1)
-    students = pupils.rows.select(ENROLMENT)[fold.argsort(kind="stable")].with_columns(
-        later_level=true, predicted_level=predicted
-    )
-    stage = Stage(lesson.week, lesson.tasks, size, tested, predictor_kept)
+    students = pupils.rows.select(*ENROLMENT, "kin")[fold.argsort(kind="stable")]
     return Trial(
-        stage, method, choices, scores, selector, times_selected, students.sort(ENROLMENT), lesson
+        stage=Stage(
+            lesson.week,
+            lesson.tasks,
+            students["student"].n_unique(),
+            tested,
+            final.default if is_useful else None,
+        ),
+        method=final.method,
+        choices=Counter(fit.method for fit in done[:FOLDS]),
+        scores=scores,
+        selector=final.selector,
+        times_selected=Counter(name for fit in done[:FOLDS] for name in fit.selected),
+        students=students.with_columns(later_level=true, predicted_level=predicted).sort(ENROLMENT),
+        lesson=lesson,
+        examples=everyone,
     )
+
+
+def _compared(fit: Fit, is_fold: bool) -> dict[str, Predictor]:
+    unsmoothed = methods.fit_bayes(fit.examples, fit.selected, 0)
+    if not is_fold:
+        return {
+            "A": methods.fit_bayes(fit.examples, fit.examples.known.columns, 0),
+            "B": unsmoothed,
+        }
+    named = {"D" if name == BAYES else name: each for name, each in fit.predictors.items()}
+    return named | {
+        DEFAULT: fit.default,
+        "C": unsmoothed,
+        MAJORITY: methods.fit_bayes(fit.examples, []),
+    }

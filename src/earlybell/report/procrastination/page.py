@@ -11,6 +11,7 @@ from earlybell.analyses.procrastination.scale import LEVELS
 from earlybell.analyses.procrastination.trial import DEFAULT, MAJORITY, Trial
 from earlybell.features.punctuality import in_natural_order
 from earlybell.progress import track
+from earlybell.report import audit_report
 from earlybell.report.pages import render
 from earlybell.report.procrastination import charts, wording
 from earlybell.report.procrastination.summary import selection
@@ -40,9 +41,10 @@ def page(habits: Habits, simulated: bool) -> str:
         habits=habits,
         simulated=simulated,
         sections=sections,
-        trials=[_trial(each) for each in habits.trials],
+        trials=[_trial(each) for each in habits.learned.trials],
         records=[wording.record_of(stage) for stage in habits.model.stages],
         left_out=wording.left_out(habits),
+        audits=audit_report.sections(habits.learned.audit, habits.fairness, wording.AUDITED),
         levels=LEVELS,
         models=MODELS,
         colours=charts.STATE_COLOURS,

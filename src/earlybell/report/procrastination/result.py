@@ -74,8 +74,8 @@ class ProcrastinationResult(Report):
         """Write the report, its summary and the tables to a folder, and the model to a file."""
         if model is not None and not self.model.stages:
             raise InputError(
-                f"There is no model to save: {self.findings.not_learned}. Leave out --save, or "
-                "add a larger class or a profile."
+                f"There is no model to save: {self.findings.learned.obstacle}. Leave out --save, "
+                "or add a larger class or a profile."
             )
         if folder is not None:
             refuse_to_replace_students(folder, "procrastination")

@@ -13,6 +13,7 @@ from earlybell.analyses.procrastination.prediction import NoPrediction
 from earlybell.analyses.procrastination.scale import LEVELS
 from earlybell.analyses.procrastination.trial import Trial
 from earlybell.evaluation.agreement import Agreement
+from earlybell.report import audit_report
 from earlybell.report.pages import account_summary
 from earlybell.report.procrastination import wording
 
@@ -23,9 +24,11 @@ def summary(habits: Habits) -> dict[str, Any]:
         "courses": [_course(each) for each in habits.classes],
         "failed_courses": [{"course": c, "cause": why} for c, why in habits.problems.items()],
         "evaluation": stage and _stage(stage),
-        "trials": [_trial(each) for each in habits.trials],
-        "not_learned": habits.not_learned,
+        "trials": [_trial(each) for each in habits.learned.trials],
+        "not_learned": habits.learned.obstacle,
         "left_out": habits.left_out,
+        "leaks": [],
+        **audit_report.summary(habits.learned.audit, habits.fairness, wording.AUDITED),
         **account_summary(habits.account),
     }
 

@@ -8,10 +8,19 @@ from earlybell.analyses.procrastination.model import Stage
 from earlybell.analyses.procrastination.prediction import NoPrediction
 from earlybell.analyses.procrastination.scale import FEWEST_TASKS, LEVELS, MODERATE
 from earlybell.features.punctuality import UNTIMED
+from earlybell.report.audit_report import Wording
 from earlybell.words import counted, full_day, listing
 
 # Kappa from which each word applies, after Landis and Koch (1977).
 AGREEMENT = {"slight": 0, "fair": 0.2, "moderate": 0.4, "substantial": 0.6, "close": 0.8}
+
+
+AUDITED = Wording(
+    rate="Share who put work off",
+    missed="Missed students",
+    basis="Flagged are those predicted to be moderate or high by a model that had not seen them; "
+    "where no level is predicted or a saved model was used, those who have an action.",
+)
 
 
 def subheading(found: ClassHabits) -> str:
