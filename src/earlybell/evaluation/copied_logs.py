@@ -16,11 +16,13 @@ from earlybell.tables import ENROLMENT
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 # A mark is rare if this many hold it at most, and no more than this share of a class.
 FEW, SHARE_OF_A_CLASS = 12, 0.25
-# The cosine between two sets of rare marks.
-ALIKE = 0.45
+# The cosine between two sets of rare marks. Friends who study together share their days, so days
+# must agree more than times.
+ALIKE, ALIKE_BY_DAY = 0.45, 0.65
 FEWEST_OCCASIONS = 5
-# A timetable brings people together in a few parts of the week; a copy agrees all through it.
-PART_OF_A_WEEK, FEWEST_PARTS = 3 * HOUR, 5
+# A timetable brings people together in a few parts of the week, or days where the log has only
+# dates. A copy has at least this share of its agreement outside them.
+PART_OF_A_WEEK, TIMETABLED_PARTS, TIMETABLED_DAYS, OUTSIDE = 3 * HOUR, 4, 2, 0.25
 # By how much, in natural logs, the agreement must be less likely than the luckiest pair's.
 MARGIN = 8
 
@@ -35,7 +37,8 @@ class View:
     # Shared marks within this many seconds are one occasion, since they come about together.
     occasion: int = HOUR
     most_holders: int = FEW
-    fewest_parts: int = FEWEST_PARTS
+    timetabled: int = TIMETABLED_PARTS
+    alike: float = ALIKE
 
 
 def log_families(events: pl.DataFrame, students: pl.DataFrame) -> pl.Series:
@@ -77,17 +80,20 @@ def log_families(events: pl.DataFrame, students: pl.DataFrame) -> pl.Series:
 def _views(log: pl.DataFrame) -> list[View]:
     own_clock = second - pl.col("first")
     if (log["second"] % DAY).n_unique() <= 1:
-        return [View(second), View(own_clock)]
+        return [
+            View(clock, timetabled=TIMETABLED_DAYS, alike=ALIKE_BY_DAY)
+            for clock in (second, own_clock)
+        ]
     to_the_second = pl.when(second % MINUTE != 0).then(second)
     pause = pl.when(unit == unit.shift()).then(second.diff())
     return [
-        View(to_the_second, occasion=1, fewest_parts=1),
+        View(to_the_second, occasion=1, timetabled=0),
         View(to_the_second, most_holders=100),
         View(pl.when(pause >= 10, pause % DAY != 0).then(pause)),
         *(
-            View(clock // width, occasion=max(width, HOUR))
+            View(clock // width, occasion=max(width, HOUR), alike=alike)
             for clock in (second, own_clock + MINUTE * 10)
-            for width in (20 * MINUTE, 3 * HOUR, DAY)
+            for width, alike in ((20 * MINUTE, ALIKE), (3 * HOUR, ALIKE), (DAY, ALIKE_BY_DAY))
         ),
     ]
 
@@ -140,14 +146,15 @@ def _alike(marks: pl.DataFrame, about: pl.DataFrame, view: View) -> pl.DataFrame
         .filter(count >= FEWEST_OCCASIONS)
         .join(held, on="unit")
         .join(held, left_on="other", right_on="unit")
-        .filter(count >= ALIKE * (own.cast(pl.Float64) * others).sqrt())
+        .filter(count >= view.alike * (own.cast(pl.Float64) * others).sqrt())
     )
+    part = second % (7 * DAY) // PART_OF_A_WEEK
     spread = (
         meetings.join(close, on=pair, how="semi")
         .group_by(pair)
         .agg(
             occasions=(second // view.occasion).n_unique(),
-            parts=(second % (7 * DAY) // PART_OF_A_WEEK).n_unique(),
+            timetabled=part.unique_counts().top_k(view.timetabled).sum(),
         )
     )
     # Were each mark's other holders drawn in proportion to how many marks they hold.
@@ -157,7 +164,7 @@ def _alike(marks: pl.DataFrame, about: pl.DataFrame, view: View) -> pl.DataFrame
         close.join(spread, on=pair)
         .filter(
             pl.col("occasions") >= FEWEST_OCCASIONS,
-            pl.col("parts") >= view.fewest_parts,
+            pl.col("timetabled") <= (1 - OUTSIDE) * count,
             surprise >= 2 * np.log(max(about.height, 1)) + MARGIN,
         )
         .select(pair)

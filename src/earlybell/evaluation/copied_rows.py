@@ -5,25 +5,38 @@ the rows within a distance grow as its m-th power, so a row's further neighbours
 many near ones chance would give it. A narrow table has a small m, and its ties are no surprise.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from earlybell.evaluation.families import Numbers, as_families, linked
+from earlybell.evaluation.neighbours import by_differences, by_distance
 from earlybell.learn.counting import Flags, Floats
 
 # A row's copies are among its NEAR nearest; those from there to FAR show its surroundings.
 NEAR, FAR = 10, 30
 FEWEST_ROWS = 20
-# A large table is cut into blocks of like rows, several times over, and searched within them.
-BLOCK, CUTTINGS = 1024, 3
 # Close up, a table has fewer dimensions than it shows further out.
-CAUTION = 0.7
-FALSE_DISCOVERIES = 0.01
+CAUTION = 0.85
+# Shares of false discoveries. The second applies from so many sure copies, or if it finds this
+# share of the rows.
+TO_RAISE_ALARM, ONCE_RAISED, MANY, WIDESPREAD = 2e-5, 0.06, 6, 0.12
 # In squared distances: a copy is this many times nearer than the surroundings, at the least.
-NEARER = 3
+NEARER = 2.5
 WIDEST_CATEGORY = 16
+# Of a column's high values.
+LITTLE = 0.05
+
+
+@dataclass(frozen=True)
+class _Search:
+    nearest: Callable[[int], tuple[Numbers, Floats]]
+    # Values on a coarse scale tie easily, so no distance counts as less than a usual step.
+    step: float
+    most_power: float
 
 
 def row_families(table: pl.DataFrame, owners: pl.Series | None = None) -> pl.Series:
@@ -43,7 +56,8 @@ def row_families(table: pl.DataFrame, owners: pl.Series | None = None) -> pl.Ser
     is_shared = np.bincount(same, owner != owner[first][same]) > 0
 
     distinct = table[first]
-    near, chance = _chances(distinct, copies)
+    searches = [_chances(space(distinct), copies) for space in (_by_size, _by_cells)]
+    near, chance = (np.hstack(parts) for parts in zip(*searches, strict=True))
     # A row stands first among its own neighbours, for its exact copies.
     is_other = (owner[first][near] != owner[first][:, None]) | is_shared[near]
     is_telling = _is_telling(distinct)
@@ -54,18 +68,28 @@ def row_families(table: pl.DataFrame, owners: pl.Series | None = None) -> pl.Ser
     return as_families(np.where(is_copied, family[same], len(first) + np.arange(table.height)))
 
 
-def _chances(table: pl.DataFrame, copies: Numbers) -> tuple[Numbers, Floats]:
-    """Each row's nearest rows, and how many as near as each it would have by chance."""
+def _by_size(table: pl.DataFrame) -> _Search:
+    """For copies with a little noise in every cell."""
     parts = [_placed(values) for values in table]
-    # Values on a coarse scale tie easily, so no distance counts as less than a usual step.
-    step = np.median([step for _, step in parts])
-    far = min(FAR, table.height * 2 // 3)
+    points = np.hstack([points for points, _ in parts])
+    step = float(np.median([step for _, step in parts]))
+    return _Search(partial(by_distance, points), step, most_power=table.width / 2)
+
+
+def _by_cells(table: pl.DataFrame) -> _Search:
+    """For copies in which a few cells are quite different."""
+    codes = table.select(pl.all().rank("dense").fill_null(0)).to_numpy()
+    return _Search(partial(by_differences, codes), step=1, most_power=table.width)
+
+
+def _chances(search: _Search, copies: Numbers) -> tuple[Numbers, Floats]:
+    """Each row's nearest rows, and how many as near as each it would have by chance."""
+    far = min(FAR, len(copies) * 2 // 3)
     inner = min(NEAR, far // 2)
-    neighbours, squares = _nearest(np.hstack([points for points, _ in parts]), far + 1)
-    squares = squares + step
+    neighbours, squares = search.nearest(far + 1)
+    squares = squares + search.step
     growth = np.log(squares[:, far] / squares[:, inner])[neighbours].mean(axis=1)
-    power = CAUTION * np.log(far / inner) / np.maximum(growth, 1e-9)
-    power = np.minimum(power, table.width / 2)
+    power = np.minimum(CAUTION * np.log(far / inner) / np.maximum(growth, 1e-9), search.most_power)
     ratio = squares[:, :inner] / squares[:, inner, None]
     around = copies[neighbours[:, 1 : inner + 1]].sum(axis=1, keepdims=True)
     return neighbours[:, :inner], np.where(ratio * NEARER <= 1, around * ratio ** power[:, None], 1)
@@ -93,55 +117,25 @@ def _placed(values: pl.Series) -> tuple[Floats, float]:
     return np.column_stack([points, ~is_known][: 1 + (not is_known.all())]), max(step**2, 1e-9)
 
 
-def _nearest(points: Floats, count: int) -> tuple[Numbers, Floats]:
-    """Each row's nearest rows with their squared distances, itself first."""
-    random = np.random.default_rng(0)
-    neighbours = np.zeros((len(points), count), np.intp)
-    squares = np.full((len(points), count), np.inf)
-    for _ in range(CUTTINGS if len(points) > BLOCK else 1):
-        for rows in _blocks(points, np.arange(len(points)), random):
-            lengths = (points[rows] ** 2).sum(axis=1)
-            apart = np.maximum(lengths[:, None] + lengths - 2 * points[rows] @ points[rows].T, 0)
-            np.fill_diagonal(apart, -1e-12)
-            places = np.argpartition(apart, count - 1, axis=1)[:, :count]
-            found = np.hstack([neighbours[rows], rows[places]])
-            distances = np.hstack([squares[rows], np.take_along_axis(apart, places, 1)])
-            neighbours[rows], squares[rows] = _best(found, distances, count)
-    return neighbours, squares
-
-
-def _best(found: Numbers, squares: Floats, count: int) -> tuple[Numbers, Floats]:
-    """The nearest, with a row that was found twice taken once."""
-    order = np.lexsort([squares, found], axis=1)
-    found, squares = np.take_along_axis(found, order, 1), np.take_along_axis(squares, order, 1)
-    squares[:, 1:][found[:, 1:] == found[:, :-1]] = np.inf
-    order = np.argsort(squares, axis=1)[:, :count]
-    return np.take_along_axis(found, order, 1), np.take_along_axis(squares, order, 1)
-
-
-def _blocks(points: Floats, rows: Numbers, random: np.random.Generator) -> Iterator[Numbers]:
-    """Halved again and again, across the line between two of the rows."""
-    if len(rows) <= BLOCK:
-        yield rows
-        return
-    one, other = points[random.choice(rows, 2, replace=False)]
-    for half in np.array_split(rows[np.argsort(points[rows] @ (one - other))], 2):
-        yield from _blocks(points, half, random)
-
-
 def _is_telling(table: pl.DataFrame) -> Flags:
-    """Whether a row could single anyone out. Zeros and gaps cannot: all the idle have them."""
+    """Whether a row could single anyone out. Gaps and tiny values cannot: the idle share them."""
     surprise = np.zeros(table.height)
     for values in table:
         value = pl.col("value")
-        says = value.is_not_null() & (value != 0 if values.dtype.is_numeric() else True)
+        says = value.is_not_null()
+        if values.dtype.is_numeric():
+            says &= value.abs() > LITTLE * value.abs().quantile(0.95)
         own = pl.when(says).then((table.height / pl.len().over(value)).log()).otherwise(0)
         surprise += values.to_frame("value").select(own).to_series().to_numpy()
     return np.asarray(surprise > 1.5 * np.log(table.height))
 
 
 def _bar(chances: Floats) -> float:
-    """Benjamini and Hochberg's: the largest chance that still counts."""
+    """The largest chance that still counts, after Benjamini and Hochberg. It takes much to show
+    that a table has copies. Once it has, to miss one does more harm than to join two strangers."""
     ordered = np.sort(chances)
-    passes = ordered <= FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1) / len(ordered)
-    return float(ordered[passes].max(initial=-1))
+    share = np.arange(1, len(ordered) + 1) / len(ordered)
+    sure = ordered[ordered <= TO_RAISE_ALARM * share]
+    likely = ordered[ordered <= ONCE_RAISED * share]
+    is_widespread = len(likely) >= max(2 * MANY, WIDESPREAD * len(ordered))
+    return float((likely if len(sure) >= MANY or is_widespread else sure).max(initial=-1))

@@ -11,7 +11,7 @@ import polars as pl
 from earlybell.evaluation.ids import is_coder, telling_id
 from earlybell.evaluation.leaks import COPY, Leak, audit
 from earlybell.readers.ordinary.columns import holds_ids, typed
-from earlybell.tables import ENROLMENT, Tables, is_session
+from earlybell.tables import ENROLMENT, Tables, data_ends, is_session
 from earlybell.words import listing
 
 # A rank correlation with the final mark that only the same mark in another form reaches.
@@ -21,6 +21,7 @@ BEYOND_LUCK = 20
 FEWEST_OF_EACH = 5
 # Where more tasks than this tell the outcome, it is the class that is in two camps.
 MOST_TELLING_TASKS = 2
+LAST_STRETCH = 0.2
 
 failed, value = pl.col("failed"), pl.col("value")
 
@@ -97,7 +98,7 @@ def _tasks(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
     """Judged on the marks given, for missing work is an honest sign however well it tells."""
     scored = tables.submissions.filter(~is_session()).select(*ENROLMENT, "task", value="score")
     marks = scored.drop_nulls("value").join(outcomes, on=ENROLMENT)
-    found = []
+    found, finals = [], _final_exams(tables)
     for (course,), of_course in marks.partition_by("course", as_dict=True).items():
         same, telling = [], []
         tasks = of_course.partition_by("task", as_dict=True)
@@ -105,6 +106,8 @@ def _tasks(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
             is_flag = rows["value"].n_unique() == 2
             if finding := _why_the_same_mark(rows):
                 same.append((course, task, finding))
+            elif (course, task) in finals:
+                continue
             elif (finding := _why_telling(rows if is_flag else rows.filter(value != 0))) and (
                 not is_flag or _is_exact(rows)
             ):
@@ -112,6 +115,16 @@ def _tasks(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
         stands_out = len(telling) <= min(MOST_TELLING_TASKS, max(len(tasks) - len(same) - 1, 1))
         found += same + telling * stands_out
     return _table(found, "task")
+
+
+def _final_exams(tables: Tables) -> set[tuple[str, str]]:
+    """Work handed in as a course ends may well settle its outcome, and tells no earlier week."""
+    start, end = pl.col("start"), pl.coalesce("end", "data_end")
+    handed_in = tables.submissions.group_by("course", "task").agg(pl.col("submitted").quantile(0.1))
+    finals = handed_in.join(data_ends(tables), on="course").filter(
+        pl.col("submitted") >= end - (end - start) * LAST_STRETCH
+    )
+    return set(finals.select("course", "task").rows())
 
 
 def _is_exact(rows: pl.DataFrame) -> bool:
