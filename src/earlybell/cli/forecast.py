@@ -11,14 +11,12 @@ from typer import Argument, Option
 import earlybell
 from earlybell.cli import options as o
 from earlybell.cli.app import command
-from earlybell.cli.audits import show_audits
 from earlybell.cli.terminal import (
     MOST_NOTES,
     plain,
     say,
     show_account,
 )
-from earlybell.report import forecast_report
 from earlybell.report.results import ForecastResult
 from earlybell.words import counted, listing
 
@@ -78,6 +76,9 @@ def forecast(
 
 
 def _show_forecast(result: ForecastResult, out: Path, model: Path | None) -> None:
+    from earlybell.cli.audits import show_audits
+    from earlybell.report import forecast_report
+
     forecast = result.findings
     say(forecast_report.headline(forecast), "bold")
     say(forecast_report.background(forecast))

@@ -10,7 +10,7 @@ import polars as pl
 from earlybell.analyses.risk.weekly_list import WeeklyLists
 from earlybell.modelfile import RiskModel
 from earlybell.output import Content, write_files
-from earlybell.report import check_report, forecast_report
+from earlybell.report import check_report
 from earlybell.report.pages import account_summary, render
 from earlybell.report.saving import (
     Place,
@@ -122,14 +122,20 @@ class ForecastResult(Report):
     @cached_property
     def students(self) -> pl.DataFrame:
         """Every student by risk, as in `students.csv`."""
+        from earlybell.report import forecast_report
+
         return forecast_report.students_table(self.findings)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
+        from earlybell.report import forecast_report
+
         return forecast_report.summary(self.findings)
 
     @cached_property
     def html(self) -> str:
+        from earlybell.report import forecast_report
+
         return forecast_report.page(self.findings)
 
     def save(self, folder: Place | None = None, model: Place | None = None) -> None:
@@ -141,6 +147,8 @@ class ForecastResult(Report):
         write_with_model(files, model, self.model, self.findings.account.paths)
 
     def __repr__(self) -> str:
+        from earlybell.report import forecast_report
+
         return f"<ForecastResult: {forecast_report.headline(self.findings)}>"
 
 
