@@ -118,6 +118,7 @@ class Account:
     # A gradebook's columns are further columns of the students table too, which --fail can name.
     task_of_column: dict[str, str] = field(default_factory=dict)
     timezone: str | None = None
+    has_class_list: bool = False
 
     @classmethod
     def of_paths(cls, *given: object) -> "Account":

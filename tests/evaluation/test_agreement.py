@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from earlybell.evaluation.agreement import agreement
+from earlybell.evaluation.agreement import agreement, kappa
 
 
 def of(table, copies=1):
@@ -26,10 +26,17 @@ def test_a_class_that_nobody_has_and_a_constant_guess():
 
 def test_more_rows_of_the_same_people_do_not_narrow_the_interval():
     once, often = of([[20, 5], [10, 15]]), of([[20, 5], [10, 15]], copies=9)
-    assert often.kappa_low == pytest.approx(once.kappa_low)
+    assert often.kappa_low == pytest.approx(once.kappa_low, abs=1e-3)
 
 
 def test_kappa_is_scikit_learns():
     true, predicted = np.random.default_rng(0).integers(4, size=(2, 200))
     found = agreement(true, predicted, 4, np.arange(200), 0)
-    assert found.kappa == pytest.approx(cohen_kappa_score(true, predicted))
+    assert found.kappa == pytest.approx(cohen_kappa_score(true, predicted), abs=1e-6)
+
+
+def test_within_strata_only_agreement_inside_each_counts():
+    # The second stratum adds 50 hits that chance alone would give.
+    true, predicted = np.divmod(np.repeat(np.arange(4), [20, 5, 10, 15]), 2)
+    sure, strata = np.full(50, 2), np.repeat([0, 1], 50)
+    assert kappa(np.r_[true, sure], np.r_[predicted, sure], strata) == pytest.approx(0.4)

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from earlybell.analyses.procrastination.playbook import open_playbook, shipped
-from earlybell.api.reading import Inputs, read_using
+from earlybell.api.reading import Inputs, flattened
 from earlybell.errors import InputError
 from earlybell.modelfile import open_as
 from earlybell.output import write_files
 from earlybell.readers.options import Options, ReadOptions, as_list
+from earlybell.readers.reading import read_tables
 from earlybell.readers.sources import Source
 from earlybell.report.procrastination.result import ProcrastinationResult
 from earlybell.report.saving import Place
@@ -61,11 +62,12 @@ def procrastination(
         audit=as_list(audit),
         seed=seed,
     )
-    if any(not isinstance(each, list | tuple) or each for each in inputs):
+    if sources := flattened(inputs):
         columns = request.profile.sheet.columns if request.profile else []
-        tables = read_using(inputs, options, request.audit, columns)
+        reading = replace(given, use=request.audit, elsewhere=columns, passed_over=own.paths)
+        tables = read_tables(sources, reading)
     elif request.profile and request.model:
-        tables = read_using([roster_of(request.profile)], {}, [])
+        tables = read_tables([roster_of(request.profile)], Options())
         tables.account.files.clear()
     else:
         raise InputError(

@@ -19,12 +19,8 @@ def read(*inputs: Inputs, **options: Unpack[ReadOptions]) -> Tables:
     return read_using(inputs, options, use=[])
 
 
-def read_using(
-    inputs: Sequence[Inputs], options: ReadOptions, use: list[str], elsewhere: Sequence[str] = ()
-) -> Tables:
-    return read_tables(
-        flattened(inputs), replace(Options.of(options), use=use, elsewhere=[*elsewhere])
-    )
+def read_using(inputs: Sequence[Inputs], options: ReadOptions, use: list[str]) -> Tables:
+    return read_tables(flattened(inputs), replace(Options.of(options), use=use))
 
 
 def flattened(inputs: Sequence[Inputs]) -> list[Source]:

@@ -23,34 +23,51 @@ class Agreement(Struct, frozen=True):
     specificity: list[float | None]
 
 
-def confusion(true: Classes, predicted: Classes, classes: int) -> NDArray[np.int64]:
-    return np.bincount(true * classes + predicted, minlength=classes**2).reshape(classes, classes)
+def kappa(true: Classes, predicted: Classes, strata: Classes | None = None) -> float:
+    """Cohen's (1960). It is 0 where chance alone would always agree.
+
+    With `strata`, chance is reckoned within each, so that telling them apart earns nothing.
+    """
+    return float(_kappa(_parts(true, predicted, strata).sum(axis=0)))
 
 
-def kappa(tables: NDArray[np.int64] | Floats) -> Floats:
-    """Cohen's (1960), of each confusion table. It is 0 where chance alone would always agree."""
-    shares = tables / tables.sum(axis=(-2, -1), keepdims=True)
-    by_chance = (shares.sum(axis=-1) * shares.sum(axis=-2)).sum(axis=-1)
-    gain = np.trace(shares, axis1=-2, axis2=-1) - by_chance
-    return np.asarray(gain / np.maximum(1 - by_chance, 1e-9))
+def _parts(true: Classes, predicted: Classes, strata: Classes | None) -> Floats:
+    """Each row's part in the agreement beyond chance, and in the most that it could have been."""
+    stratum = np.zeros_like(true) if strata is None else strata
+    shares = np.zeros((2, stratum.max() + 1, max(true.max(), predicted.max()) + 1))
+    for own, classes in zip(shares, (true, predicted), strict=True):
+        np.add.at(own, (stratum, classes), 1 / np.bincount(stratum)[stratum])
+    # A row moves the chance agreement through both margins. These parts sum to it.
+    by_chance = shares[1, stratum, true] + shares[0, stratum, predicted]
+    by_chance -= shares.prod(axis=0).sum(axis=1)[stratum]
+    return np.column_stack([(true == predicted) - by_chance, 1 - by_chance]).round(9)
+
+
+def _kappa(sums: Floats) -> Floats:
+    return np.asarray((sums[..., 0] / np.maximum(sums[..., 1], 1e-3)).clip(-1, 1).round(6) + 0.0)
 
 
 def agreement(
-    true: Classes, predicted: Classes, classes: int, people: Classes, seed: int
+    true: Classes,
+    predicted: Classes,
+    classes: int,
+    people: Classes,
+    seed: int,
+    strata: Classes | None = None,
 ) -> Agreement:
     """The interval comes from resampling `people`, each with all their rows."""
-    table = confusion(true, predicted, classes)
-    own = np.zeros((people.max() + 1, classes**2))
-    np.add.at(own, (people, true * classes + predicted), 1)
-    # People with the same rows are alike to the resampling, so its cost does not grow with them.
-    kinds, counts = np.unique(own[own.any(axis=1)], axis=0, return_counts=True)
+    own = np.zeros((people.max() + 1, 2))
+    np.add.at(own, people, _parts(true, predicted, strata))
+    # People with the same parts are alike to the resampling, so its cost hardly grows with them.
+    kinds, counts = np.unique(own[np.unique(people)].round(4), axis=0, return_counts=True)
     draws = np.random.default_rng(seed).multinomial(counts.sum(), counts / counts.sum(), RESAMPLES)
-    low, high = np.quantile(kappa((draws @ kinds).reshape(-1, classes, classes)), [0.025, 0.975])
+    low, high = np.quantile(_kappa(draws @ kinds), [0.025, 0.975])
+    table = np.bincount(true * classes + predicted, minlength=classes**2).reshape(classes, classes)
     hits, members, called = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
     others = len(true) - members
     return Agreement(
         accuracy=float(hits.sum() / len(true)),
-        kappa=float(kappa(table)),
+        kappa=kappa(true, predicted, strata),
         kappa_low=float(low),
         kappa_high=float(high),
         confusion=table.tolist(),

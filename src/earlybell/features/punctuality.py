@@ -9,8 +9,8 @@ ON_TIME, LATE, MISSING = "on time", "late", "missing"
 # It came, but nothing shows whether the student was in time.
 UNTIMED = "handed in"
 SEVERITY = {ON_TIME: 0.0, UNTIMED: 0.0, LATE: 0.5, MISSING: 1.0}
-# With so much of a class dated late on one task and not on another, the date is at fault.
-NEARLY_ALL, FEWEST_TO_DOUBT_A_DATE = 0.9, 5
+# A few tasks on which a whole class is dated late have a wrong deadline, or dates of marking.
+NEARLY_ALL, FEWEST_TO_DOUBT_A_DATE = 0.95, 20
 
 state = pl.col("state")
 is_lapse = state.is_in([LATE, MISSING])
@@ -22,23 +22,24 @@ def task_states(counted: pl.DataFrame) -> pl.DataFrame:
     `counted` comes from `work.tasks`. `days_early` is negative for late work.
     """
     due, handed_in = pl.col("due"), pl.col("handed_in")
-    notes_lateness = is_late.any().over("course")
+    # In a sheet that notes some work as late, undated work without the note was in time.
+    is_unremarked = is_late.any().over("course") & handed_in.is_null().all().over(TASK)
+    notes_lateness = is_unremarked | is_late.is_not_null().any().over(TASK)
     is_judged = due.is_not_null() | is_late.is_not_null()
     is_judged |= notes_lateness & due.is_null().all().over(TASK)
-    # Where some work is noted as late, work without the note was in time.
     late = pl.coalesce(is_late, handed_in > due, pl.when(notes_lateness).then(False))
-    late_share = pl.col("late").mean().over(TASK)
-    is_misdated = (
-        (late_share >= NEARLY_ALL)
-        & (pl.col("late").count().over(TASK) >= FEWEST_TO_DOUBT_A_DATE)
-        & (pl.col("late_share").min().over("course") < 0.5)
+    share, timed = pl.col("late").mean().over(TASK), pl.col("late").count().over(TASK)
+    is_doubted = (share >= NEARLY_ALL) & (timed >= FEWEST_TO_DOUBT_A_DATE)
+    doubted, normal = (
+        pl.col("task").filter(name).n_unique().over("course")
+        for name in ("is_doubted", "is_normal")
     )
     rows = (
         counted.lazy()
         .filter("owed", is_judged, ~(due < pl.col("late_enrolment")).fill_null(False))
         .with_columns(late=pl.when(done).then(late))
-        .with_columns(late_share=late_share)
-        .with_columns(is_misdated=is_misdated.fill_null(False))
+        .with_columns(is_doubted=is_doubted.fill_null(False), is_normal=share < 0.5)
+        .with_columns(is_misdated=pl.col("is_doubted") & (normal > 0) & (doubted <= normal + 1))
     )
     is_untimed = pl.col("late").is_null() | pl.col("is_misdated")
     days_early = (due - handed_in).dt.total_seconds() / 86_400

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from os import PathLike
+from pathlib import Path
 from typing import TypedDict
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -42,6 +43,8 @@ class Options:
     use: list[str] = field(default_factory=list)
     # The columns of a table that is read apart, such as a profile. Options may name these too.
     elsewhere: list[str] = field(default_factory=list)
+    # Its file, which is passed over if it lies in a folder of inputs.
+    passed_over: list[Path] = field(default_factory=list)
 
     @classmethod
     def of(cls, given: ReadOptions) -> "Options":

@@ -48,7 +48,16 @@ def read_tables(sources: Iterable[Source], options: Options) -> Tables:
     if len(sources) == 1 and isinstance(sources[0], Tables):
         tables = sources[0]
         named = [*options.column.values(), *options.ignore]
-        rest = replace(options, fail=None, recode=None, use=[], elsewhere=[], column={}, ignore=[])
+        rest = replace(
+            options,
+            fail=None,
+            recode=None,
+            use=[],
+            elsewhere=[],
+            passed_over=[],
+            column={},
+            ignore=[],
+        )
         if rest != Options() or not all(match(name, options.elsewhere) for name in named):
             raise InputError("These tables are read already. Give the options to read() instead.")
     else:
@@ -62,7 +71,7 @@ def _read_files(sources: list[Source], options: Options) -> Tables:
     account = Account(timezone=options.timezone)
     mapped = [*options.column.values()]
     headers = {key(name) for platform in PLATFORMS for name in [*platform.HEADERS, *mapped]}
-    groups = list(open_sources(sources, headers, mapped, account))
+    groups = list(open_sources(sources, headers, mapped, account, options.passed_over))
     _apply_column_options([sheet for sheets, _ in groups for sheet in sheets], options)
 
     recognised: list[tuple[Sheet, Platform]] = []

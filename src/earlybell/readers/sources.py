@@ -1,7 +1,7 @@
 """From what the user gives, paths or frames, to sheets."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from operator import methodcaller
 from os import PathLike
 from pathlib import Path
@@ -33,7 +33,11 @@ WHAT_IS_READ = (
 
 
 def open_sources(
-    sources: list[Source], headers: Set[str], mapped: list[str], account: Account
+    sources: list[Source],
+    headers: Set[str],
+    mapped: list[str],
+    account: Account,
+    passed_over: Collection[Path] = (),
 ) -> Iterator[tuple[list[Sheet], bool]]:
     """The sheets of each file or frame, and whether the user named it."""
     opened = set()
@@ -43,7 +47,7 @@ def open_sources(
             continue
         for file in find_files(Path(source)):
             identity = Path(file.name).resolve()
-            if identity in opened:
+            if identity in opened or (identity in passed_over and not file.named):
                 continue
             opened.add(identity)
             account.paths.append(file.path.resolve())

@@ -6,7 +6,7 @@ import earlybell
 from earlybell import InputError
 from earlybell.cli.main import app
 from habits import column, deadline, seen_on, work
-from helpers import by_student, courses, events_on, frame, on, steady_class, write
+from helpers import by_student, courses, events_on, frame, on, steady_class, write, write_tables
 
 
 def analyse(records, deadlines=None, **options):
@@ -36,14 +36,47 @@ def test_the_blank_sheet_filled_in_gives_each_student_the_theme_of_their_own_ans
     assert column(result, "theme") == {n: n for n in unlike} | {"nothing": None, "steady": None}
     students = by_student(result.students)
     assert students["anxiety"]["evidence"] == "Maths anxiety: 5; the class median is 2"
+    assert students["anxiety"]["action"].startswith("Nothing has come in")
     assert "phone" in students["limited technology"]["action"]
     assert students["nothing"]["action"].startswith("Ask what is getting in the way")
     assert students["steady"]["action"] is None
 
 
-def test_a_header_that_says_the_opposite_is_no_sign():
-    profile = pl.DataFrame({"student": ["a", "steady"], "No laptop": ["no", "yes"]})
-    assert column(analyse({"a": "mmm"}, profile=profile), "theme")["a"] is None
+@pytest.mark.parametrize(
+    ("header", "answer", "theme"),
+    [
+        ("Do you have a laptop?", "No", "limited technology"),
+        ("has_desktop_or_laptop", 0, "limited technology"),
+        ("MathAnxietyScore", "Very high", "anxiety"),
+        ("No laptop", "no", None),
+        ("I don't have a laptop", "no", None),
+        ("I struggle with time management", "strongly disagree", None),
+        ("Have you taken a computer science course before?", "no", None),
+        ("Do you hope this course helps you get a job?", "yes", None),
+    ],
+)
+def test_a_header_is_a_sign_only_where_its_meaning_is_plain(header, answer, theme):
+    profile = pl.DataFrame({"student": ["a"], header: [answer]})
+    assert column(analyse({"a": "mLm"}, profile=profile), "theme")["a"] == theme
+
+
+@pytest.mark.parametrize("question", ["Email", "What is your student number?"])
+def test_a_forms_count_of_responses_is_not_taken_for_the_students_id(question, tmp_path):
+    folder = write_tables(
+        tmp_path / "in",
+        {"work": work({"1": "mLm", "2": "mLm"}), "log": seen_on(30)}
+        | {
+            "students": frame(
+                "student email", [("1", "a@x.org"), ("2", "b@x.org"), ("steady", None)]
+            )
+        },
+    )
+    first, second = ("b@x.org", "a@x.org") if question == "Email" else (2, 1)
+    rows = f"1,2026-08-01 10:00,{first},no\n2,2026-08-01 11:00,{second},yes"
+    profile = write(folder, "form.csv", f"ID,Start time,{question},Laptop\n{rows}")
+    result = earlybell.procrastination(folder, profile=profile)
+    assert column(result, "theme") == {"1": None, "2": "limited technology", "steady": None}
+    assert [file["file"] for file in result.summary["files"]].count(str(profile)) == 1
 
 
 def test_a_profile_is_matched_by_name_or_address_but_not_between_namesakes():

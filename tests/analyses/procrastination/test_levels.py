@@ -115,10 +115,30 @@ def test_work_that_is_not_yet_due_does_not_count():
 
 
 def test_a_task_that_nearly_everyone_is_dated_late_on_is_not_held_against_them():
-    records = {f"s{n}": "olo" for n in range(12)} | {"skipped": "omo"}
+    records = {f"s{n}": "olo" for n in range(20)} | {"skipped": "omo"}
     result = analyse(records)
     assert (column(result)["s0"], column(result)["skipped"]) == ("none", "moderate")
     assert "Task 2 is dated after the deadline" in result.summary["courses"][0]["cautions"][0]
+
+
+def test_a_class_that_slid_after_its_first_task_is_late_and_not_misdated():
+    levels = column(analyse({f"s{n}": "oLLLLL" for n in range(19)} | {"x": "LLLLLL"}))
+    assert levels["s0"] == levels["x"] == "moderate"
+
+
+def test_deadlines_that_pandas_holds_as_midnights_are_whole_days():
+    table = work({"a": "oooo"}).with_columns(submitted=pl.col("due") - timedelta(hours=3))
+    as_dates = table.with_columns(pl.col("due").dt.truncate("1d"))
+    assert column(earlybell.procrastination(as_dates.to_pandas()))["a"] == "none"
+    midnights = work({"a": "oooo", "b": "oooo"}, [on(7 * n, 24) for n in range(4)]).with_columns(
+        submitted=pl.col("due") + pl.duration(hours=pl.when(student="a").then(2).otherwise(-2))
+    )
+    assert column(earlybell.procrastination(midnights))["a"] == "moderate"
+
+
+def test_a_last_task_that_the_data_do_not_reach_is_named():
+    summary = earlybell.procrastination(work({"a": "ooom", "b": "oooo"})).summary
+    assert summary["courses"][0]["cautions"][0].startswith("Not counted yet: Task 4")
 
 
 def test_a_teachers_sheet_of_on_time_late_and_missing_needs_no_dates(tmp_path):
@@ -153,7 +173,7 @@ def test_planted_levels_are_found_in_any_order_of_rows():
         (work({"a": "olm"}).drop("due"), "no deadlines.*columns task and due"),
         (work({"a": "ol"}), "need 3.* 2 fell due by Saturday 10 October.*--model"),
         (frame("student time", [("a", on(1))]), "no tasks.*Add its submissions"),
-        (work({"a": "mmmm"}).with_columns(submitted=None), "Too few"),
+        (work({"a": "mmmm"}).with_columns(submitted=None), "no hand-in by anyone"),
     ],
 )
 def test_what_cannot_give_levels_is_refused_with_the_remedy(table, message):
@@ -174,3 +194,6 @@ def test_a_real_moodle_sites_hand_ins():
     tasks = earlybell.procrastination(MOODLE / "database", timezone="Europe/Madrid").tasks
     # Moodle calls one more late: it was handed in on time, and edited after the deadline.
     assert dict(tasks["state"].value_counts().rows()) == {"on time": 84, "late": 9, "missing": 16}
+    folder = MOODLE / "worksheets"
+    mixed = earlybell.procrastination([*folder.glob("*_en.csv")], MOODLE / "logs/log_en.csv")
+    assert "Check-up quiz" not in mixed.tasks["task"]

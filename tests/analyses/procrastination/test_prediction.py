@@ -58,7 +58,12 @@ def test_a_saved_model_predicts_a_new_class_before_any_work_is_due(learned, tmp_
 
     untouched = hand_ins.with_columns(submitted=None)
     first_days = frame("student time", [(student, on(1)) for student in planted])
-    for inputs in ([untouched], [untouched, first_days], [profile.select("student")]):
+    for inputs in (
+        [first_days.head(40)],
+        [untouched],
+        [untouched, first_days],
+        [profile.select("student")],
+    ):
         result = earlybell.procrastination(inputs, profile=profile, model=learned)
         assert column(result, "predicted_level") == column(alone, "predicted_level")
     assert "s0" not in (tmp_path / "m").read_text()
@@ -92,6 +97,11 @@ def test_a_profile_on_other_scales_is_refused_and_one_gap_is_not(learned):
         earlybell.procrastination(
             profile=profile.with_columns(pl.col(pl.Float64) * 20), model=learned
         )
+    halved = profile.with_columns(
+        (pl.col("maths_anxiety", "time_management") + 2.2) / 2, previous_maths_grade=None
+    )
+    with pytest.raises(InputError, match="other terms"):
+        earlybell.procrastination(profile=halved, model=learned)
     gappy = profile.with_columns(pl.when(pl.row_index() % 3 > 0).then("maths_anxiety"))
     predicted = earlybell.procrastination(profile=gappy, model=learned).students["predicted_level"]
     assert predicted.null_count() == 0
@@ -233,3 +243,31 @@ def test_an_audited_column_is_compared_and_never_predicts():
     ).summary
     assert "broadband" not in [row["feature"] for row in summary["trials"][0]["boruta"]]
     assert sum(group["students"] for group in summary["fairness"][0]["groups"]) == 60
+
+
+def test_telling_a_lax_course_from_a_punctual_one_is_no_prediction():
+    parts, profiles = [], []
+    for seed, level in enumerate(["none", "moderate"]):
+        _, profile, _ = surveyed(seed, students=40, prefix=level)
+        hand_ins = simulate_hand_ins(profile["student"], pl.Series([level] * 40), START, 9, seed)
+        parts.append(hand_ins.with_columns(course=pl.lit(level)))
+        profiles.append(profile.with_columns(year=seed))
+    result = earlybell.procrastination(pl.concat(parts), profile=pl.concat(profiles))
+    assert result.summary["evaluation"]["accuracy"] > 0.6
+    assert result.students["predicted_level"].null_count() == 80
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["Never", "Rarely", "Sometimes", "Often", "Always"], ["1 - No", "2", "3", "4", "5 (very)"]],
+)
+def test_a_scale_in_words_predicts_as_its_numbers_do(words):
+    hand_ins, profile, _ = surveyed(7, students=40)
+    step = (pl.col("maths_anxiety").rank("ordinal") - 1) // 8 + 1
+    models = [
+        earlybell.procrastination(
+            hand_ins, profile=profile.select("student", worry=scale), cutoff=0
+        ).model
+        for scale in (step, step.replace_strict(range(1, 6), words))
+    ]
+    assert models[0] == models[1]

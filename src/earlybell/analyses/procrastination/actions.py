@@ -30,8 +30,10 @@ def with_actions(students: pl.DataFrame, signs: pl.DataFrame, playbook: Playbook
     action = pl.col("theme").replace_strict(
         wording, default=playbook.plain_action, return_dtype=pl.String
     )
+    nothing_came = pl.col("theme").is_not_null() & (pl.col("severity") == 1)
+    first = pl.when(nothing_came).then(pl.lit(playbook.if_nothing_came))
     return (
         students.join(signs, on=ENROLMENT, how="left", maintain_order="left")
-        .with_columns(action=action)
+        .with_columns(action=pl.concat_str(first, action, separator=" ", ignore_nulls=True))
         .with_columns(pl.when("needs_action").then(pl.col("theme", "evidence", "action")))
     )

@@ -34,6 +34,7 @@ def advice_for(
     findings = {
         "crowded week": _crowded_weeks(states, deadlines, now),
         "hard task": _hard_task(states),
+        "widespread": _widespread(states),
         "slipping": _slipping(states),
         "last minute": _last_minute(states),
     }
@@ -102,6 +103,12 @@ def _hard_task(states: pl.DataFrame) -> Iterator[str]:
                 f"“{task}” was late or missing for {lapses:.0%} of the class, against at most "
                 f"{around:.0%} for the tasks next to it."
             )
+
+
+def _widespread(states: pl.DataFrame) -> Iterator[str]:
+    often = states.group_by("student").agg(often=is_lapse.mean() >= 1 / 3)["often"]
+    if len(often) >= FEWEST_STUDENTS and often.sum() >= 0.7 * len(often):
+        yield f"{often.sum():,} of {len(often):,} are late or missing on a third of tasks or more."
 
 
 def _slipping(states: pl.DataFrame) -> Iterator[str]:

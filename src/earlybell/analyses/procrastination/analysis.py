@@ -8,6 +8,7 @@ import polars as pl
 from earlybell.analyses.procrastination import audits, record, stages
 from earlybell.analyses.procrastination import profile as profiles
 from earlybell.analyses.procrastination.actions import signs_of
+from earlybell.analyses.procrastination.answers import columns_read
 from earlybell.analyses.procrastination.behaviour import LEVEL_SO_FAR, behaviour_of
 from earlybell.analyses.procrastination.classes import ClassHabits, ClassParts, habits_of
 from earlybell.analyses.procrastination.lessons import together
@@ -21,6 +22,7 @@ from earlybell.errors import InputError, refuse_bad_seed
 from earlybell.evaluation.fairness import Fairness
 from earlybell.progress import track
 from earlybell.readers.options import Options
+from earlybell.readers.ordinary.surveys import as_steps
 from earlybell.readers.sheet import match, unknown_column
 from earlybell.tables import ENROLMENT, WEEK, Account, Tables, as_of, suspended_at
 
@@ -65,6 +67,8 @@ class Habits:
     fairness: list[Fairness]
     # The profile's columns that were not used, each with the reason.
     left_out: dict[str, str]
+    # Those that were read as signs, each with its answers and their themes.
+    read_as: dict[str, list[tuple[str, str]]]
     account: Account
 
 
@@ -79,6 +83,8 @@ class _ByCourse(dict[str, pl.DataFrame]):
 
 
 def analyse(given: Tables, request: Request) -> Habits:
+    if request.model and request.profile:
+        given = profiles.with_the_unseen(given, request.profile)
     tables, problems = record.at_their_moments(given, request.week)
     known = record.with_leavers(tables)
     states, work = record.states_of(known), _ByCourse(given.submissions)
@@ -93,6 +99,9 @@ def analyse(given: Tables, request: Request) -> Habits:
         raise InputError(next(iter(too_few.values())))
 
     answers, left_out, groups = _answers(given, known, request)
+    signs = _ByCourse(signs_of(states, answers, request.playbook))
+    read_as = columns_read(answers, request.playbook)
+    answers = pl.DataFrame([as_steps(values) for values in answers])
     model, learned = request.model, stages.Learned()
     if model is None:
         with_levels, use = tables.only(list(records)), request.options.use
@@ -101,7 +110,6 @@ def analyse(given: Tables, request: Request) -> Habits:
 
     now = _ByCourse(_known_now(tables, model, records, answers, request.seed))
     students, own_states = _ByCourse(known.students), _ByCourse(states)
-    signs = _ByCourse(signs_of(states, answers, request.playbook))
     suspended = _ByCourse(suspended_at(tables, known.courses))
     classes = []
     for about in track(tables.courses.to_dicts(), "Grouping the students"):
@@ -130,7 +138,7 @@ def analyse(given: Tables, request: Request) -> Habits:
         raise InputError(next(iter(problems.values())))
     enrolled = pl.concat(each.students.filter(has_left=False) for each in classes)
     fairness = audits.fairness(learned.main, enrolled, groups)
-    return Habits(classes, problems, model, learned, fairness, left_out, tables.account)
+    return Habits(classes, problems, model, learned, fairness, left_out, read_as, tables.account)
 
 
 def _answers(

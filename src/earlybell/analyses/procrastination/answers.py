@@ -4,20 +4,24 @@ import polars as pl
 
 from earlybell.analyses.procrastination.playbook import Playbook
 from earlybell.readers.ordinary.headers import words_of
+from earlybell.readers.ordinary.surveys import STEPS
 from earlybell.tables import ENROLMENT
 from earlybell.words import figure
 
-HIGH = [
-    *("yes", "x", "high", "very high", "often", "very often", "always", "agree"),
-    *("strongly agree", "good", "very good"),
-]
-LOW = [
-    *("no", "none", "low", "very low", "rarely", "never", "disagree", "strongly disagree"),
-    *("poor", "very poor"),
-]
+HIGH, LOW = ["yes", "x", *STEPS[3], *STEPS[4]], ["no", *STEPS[0], *STEPS[1]]
 DIRECTIONS = {"yes": 1, "high": 1, "no": -1, "low": -1}
-# "No laptop" must not be taken for "laptop".
-NEGATIONS = {"no", "not", "lack", "lacks", "without", "poor", "low", "difficulty", "problems"}
+# Other words can turn a header's meaning: "No laptop", or "I struggle with time management".
+HARMLESS = (
+    "a able academic access an and at availability available computer connection desktop do has "
+    "have home in internet is laptop learning level math mathematics maths mobile of online or "
+    "overall own owns part per pc rating s scale school score skills student study the time to "
+    "towards week year you your"
+)
+TURNING = {
+    *("no", "not", "t", "never", "lack", "lacks", "without", "needs", "avoid", "avoids", "free"),
+    *("poor", "low", "bad", "hard", "difficulty", "struggle", "struggles", "problems", "issues"),
+    *("negative", "shared", "i", "my", "want", "wants"),
+}
 # On a scale, an answer is a sign if this share of the class is on its other side.
 BEYOND = 0.7
 
@@ -26,17 +30,11 @@ def answer_signs(answers: pl.DataFrame, playbook: Playbook) -> pl.DataFrame:
     """Each student's signs, the starkest first, with `theme`, `evidence` and a `weight` up to 1."""
     nothing = pl.lit(None, pl.String)
     found = [answers.clear().select(*ENROLMENT, theme=nothing, evidence=nothing, weight=0.0)]
-    for values in answers.drop(ENROLMENT):
-        signs = {
-            (theme.name, answer)
-            for theme in playbook.themes.values()
-            for words, answer in theme.answers
-            if _is_about(values.name, words)
-        }
-        rows = answers.select(*ENROLMENT, value=values).drop_nulls()
-        for theme, answer in sorted(signs):
+    for column, signs in columns_read(answers, playbook).items():
+        rows = answers.select(*ENROLMENT, value=answers[column]).drop_nulls()
+        for answer, theme in signs:
             shown = _showing(rows, answer)
-            said = [_in_words(values.name, *row) for row in shown.select("value", "median").rows()]
+            said = [_in_words(column, *row) for row in shown.select("value", "median").rows()]
             evidence = pl.Series(said, dtype=pl.String)
             found.append(
                 shown.select(
@@ -46,10 +44,26 @@ def answer_signs(answers: pl.DataFrame, playbook: Playbook) -> pl.DataFrame:
     return pl.concat(found).sort("weight", descending=True, maintain_order=True)
 
 
+def columns_read(answers: pl.DataFrame, playbook: Playbook) -> dict[str, list[tuple[str, str]]]:
+    """The columns that any sign is about, each with the answers that count and their themes."""
+    found = {
+        column: {
+            (answer, theme.name)
+            for theme in playbook.themes.values()
+            for words, answer in theme.answers
+            if _is_about(column, words)
+        }
+        for column in answers.drop(ENROLMENT).columns
+    }
+    return {column: sorted(signs) for column, signs in found.items() if signs}
+
+
 def _is_about(header: str, sign: str) -> bool:
-    own, wanted = words_of(header).split(), words_of(sign).split()
+    """It has the sign's words, and at most one more that could change what they mean."""
+    own, wanted = words_of(header).split(), tuple(words_of(sign).split())
     has_all = all(any(word.startswith(start) for word in own) for start in wanted)
-    return bool(wanted) and has_all and not NEGATIONS & {*own} - {*wanted}
+    others = {word for word in own if not word.startswith(wanted)} - {*HARMLESS.split()}
+    return bool(wanted) and has_all and len(others) <= 1 and not others & TURNING
 
 
 def _showing(rows: pl.DataFrame, answer: str) -> pl.DataFrame:

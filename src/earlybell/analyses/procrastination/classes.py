@@ -48,6 +48,8 @@ class ClassHabits:
     prediction: Prediction | NoPrediction
     advice: list[Advice]
     without_deadline: list[str]
+    # Mostly handed in, but with a deadline after the last thing that the files show.
+    not_yet_due: list[str]
     suspended: list[str]
 
 
@@ -56,6 +58,12 @@ def habits_of(parts: ClassParts, playbook: Playbook, seed: int) -> ClassHabits:
     students = with_actions(_students(parts), parts.signs, playbook)
     themes = students.drop_nulls("action")["theme"]
     deadlines = parts.submissions.filter(~is_session()).group_by("task").agg(pl.median("due"))
+    mostly_in = parts.submissions.filter(
+        (pl.col("submitted") < about["moment"]).fill_null(False).mean().over("task") > 0.5
+    )
+    ahead = mostly_in.filter(pl.col("due") > about["moment"]).join(
+        parts.states, on="task", how="anti"
+    )
     unjudged = deadlines.filter(pl.col("due").is_null()).join(parts.states, on="task", how="anti")
     now = None if about["week"] == 0 else about["moment"]
     return ClassHabits(
@@ -68,6 +76,7 @@ def habits_of(parts: ClassParts, playbook: Playbook, seed: int) -> ClassHabits:
         prediction=parts.prediction,
         advice=advice_for(parts.states, deadlines.drop_nulls(), themes, now, playbook),
         without_deadline=sorted(unjudged["task"]),
+        not_yet_due=sorted(ahead["task"].unique()),
         suspended=sorted(parts.suspended.select(shown_as()).to_series()),
     )
 

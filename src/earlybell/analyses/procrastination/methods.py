@@ -1,5 +1,6 @@
 """Fitting each way to predict a level, and choosing among them, on one set of students."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from earlybell.analyses.forecast.encoding import Column, fit_columns, matrix
 from earlybell.analyses.procrastination.behaviour import LEVEL_SO_FAR, NAMES
 from earlybell.analyses.procrastination.model import Bayes, Line, Predictor, SoFar, within_range
 from earlybell.analyses.procrastination.scale import LEVELS, Levels
-from earlybell.evaluation.agreement import confusion, kappa
+from earlybell.evaluation.agreement import kappa
 from earlybell.learn.boruta import Boruta
 from earlybell.learn.counting import Flags, Floats
 from earlybell.learn.naive_bayes import MixedNB
@@ -36,9 +37,15 @@ class Examples:
     levels: Levels
     # The same number for all rows that must stay in one fold.
     people: Levels
+    courses: Levels
 
     def only(self, wanted: Flags) -> "Examples":
-        parts = self.severity[wanted], self.levels[wanted], self.people[wanted]
+        parts = (
+            self.severity[wanted],
+            self.levels[wanted],
+            self.people[wanted],
+            self.courses[wanted],
+        )
         return Examples(self.known.filter(wanted), *parts)
 
     @cached_property
@@ -106,13 +113,14 @@ def fit_all(examples: Examples, selected: list[str]) -> dict[str, Predictor]:
 def best_method(examples: Examples, selected: list[str], seed: int) -> str:
     """The one with the highest kappa over inner folds."""
     fold = folds_of(examples, INNER_FOLDS, seed)
-    tables: dict[str, Levels] = {}
+    predicted: dict[str, Levels] = defaultdict(lambda: np.zeros_like(examples.levels))
     for number in np.unique(fold):
-        test = examples.only(fold == number)
+        test = examples.known.filter(fold == number)
         for name, predictor in fit_all(examples.only(fold != number), selected).items():
-            table = confusion(test.levels, predictor.predict(test.known), len(LEVELS))
-            tables[name] = tables.get(name, 0) + table
-    return max(tables, key=lambda name: float(kappa(tables[name])))
+            predicted[name][fold == number] = predictor.predict(test)
+    return max(
+        predicted, key=lambda name: kappa(examples.levels, predicted[name], examples.courses)
+    )
 
 
 @dataclass(frozen=True)
@@ -134,6 +142,14 @@ class Fit:
     @cached_property
     def method(self) -> str:
         return best_method(self.examples, self.selected, self.seed)
+
+    @property
+    def reliance(self) -> dict[str, float]:
+        """Each column's share in what moves the default's predictions."""
+        if isinstance(self.default, SoFar):
+            return {LEVEL_SO_FAR: 1}
+        spread = self.default.pushes(self.examples.known).var(axis=0) + 1e-12
+        return dict(zip(self.default.needs, (spread / spread.sum()).tolist(), strict=True))
 
     @property
     def default(self) -> Predictor:

@@ -88,6 +88,8 @@ class Stage(Struct, frozen=True):
     tested: Agreement
     # None where it did no better than chance.
     predictor: Predictor | None
+    # The share of each column in what moves its predictions.
+    reliance: dict[str, float]
 
 
 class ProcrastinationModel(Struct, frozen=True, tag="procrastination", tag_field="kind"):

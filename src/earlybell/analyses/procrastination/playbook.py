@@ -13,7 +13,7 @@ from earlybell.words import listing
 
 # In the order in which they decide.
 HABITS = ["stopped", "busy weeks", "low marks", "just late"]
-NO_EVIDENCE, CLASS = "no evidence", "class"
+NO_EVIDENCE, NOTHING_IN, CLASS = "no evidence", "nothing handed in", "class"
 LARGEST_FILE = 2**20
 
 
@@ -31,6 +31,8 @@ class Theme:
 class Playbook:
     themes: dict[str, Theme]
     plain_action: str
+    # It goes before the theme's action.
+    if_nothing_came: str
     for_the_class: dict[str, str]
 
 
@@ -42,7 +44,7 @@ def open_playbook(path: str | PathLike[str] | None) -> Playbook:
     """The user's themes replace Earlybell's. Any other wording that they leave out is kept."""
     ours = _sections(shipped("actions.ini"), "actions.ini")
     theirs = ours if path is None else _sections(_text_of(Path(path)), str(path))
-    fixed = {name: _lines(ours[name]) for name in (NO_EVIDENCE, CLASS)}
+    fixed = {name: _lines(ours[name]) for name in (NO_EVIDENCE, NOTHING_IN, CLASS)}
     for name, wording in fixed.items():
         if name in theirs:
             _refuse_unknown(list(theirs[name]), list(wording), f"{path}, [{name}]")
@@ -52,7 +54,7 @@ def open_playbook(path: str | PathLike[str] | None) -> Playbook:
         for name, section in theirs.items()
         if name not in fixed
     }
-    return Playbook(themes, fixed[NO_EVIDENCE]["action"], fixed[CLASS])
+    return Playbook(themes, fixed[NO_EVIDENCE]["action"], fixed[NOTHING_IN]["action"], fixed[CLASS])
 
 
 def _text_of(path: Path) -> str:

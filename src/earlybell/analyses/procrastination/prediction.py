@@ -16,8 +16,8 @@ from earlybell.tables import ENROLMENT
 from earlybell.words import figure, listing
 
 CHANCE = "on students that it had not seen, the prediction was no better than chance"
-MOST_REASONS = 3
-# With more of its columns unusable, a stage is no longer the one that was tested.
+MOST_REASONS, FEWEST_TO_COMPARE = 3, 10
+# With more of what it relies on unusable, a stage is no longer the one that was tested.
 MOST_LACKING = 1 / 3
 
 
@@ -53,7 +53,8 @@ def predict(
             refusal = NoPrediction(f"the model is no better than chance until {wait}")
             continue
         rows, lacking = _in_the_models_terms(stage.predictor, known)
-        if len(lacking) <= MOST_LACKING * len(stage.predictor.needs):
+        lacking.sort(key=lambda name: -stage.reliance[name])
+        if sum(stage.reliance[name] for name in lacking) <= MOST_LACKING:
             return Prediction(stage, _predicted(stage.predictor, rows), lacking)
         names = listing((f'"{name}"' for name in lacking), 6)
         is_profile = any(name not in NAMES for name in lacking)
@@ -85,13 +86,23 @@ def _converted(column: Column, known: pl.DataFrame) -> pl.Series:
     written = known[found] if found else pl.repeat(None, known.height, dtype=pl.String, eager=True)
     if isinstance(column, Number):
         values = as_number(written)
-        reach = column.high - column.low
-        is_known = values.is_between(column.low - reach / 2, column.high + reach / 2)
+        is_known = _is_on_its_scale(column, values)
     else:
         values = as_text(written)
         is_known = ~column.is_unknown(values)
     is_foreign = column.name not in NAMES and is_known.sum() < written.count() / 2
     return (values.clear(len(values)) if is_foreign else values).alias(column.name)
+
+
+def _is_on_its_scale(column: Number, values: pl.Series) -> pl.Series:
+    """None is where the class as a whole has moved as it would from 1–10 to 1–5."""
+    margin = (column.high - column.low) / 2
+    is_near = values.is_between(column.low - margin, column.high + margin)
+    near = values.filter(is_near).to_numpy()
+    if len(near) < FEWEST_TO_COMPARE or (column.low, column.high) == (0, 1):
+        return is_near
+    shift, stretch = abs(near.mean() - column.mean) / column.spread, near.std() / column.spread
+    return is_near & bool(shift <= (1.5 if 0.65 < stretch < 1.55 else 0.6))
 
 
 def _predicted(predictor: Predictor, rows: pl.DataFrame) -> pl.DataFrame:

@@ -16,6 +16,7 @@ from earlybell.learn.counting import Floats
 from earlybell.tables import ENROLMENT, Tables, as_of, data_ends
 from earlybell.words import counted, full_day
 
+HAS_RESULT = pl.any_horizontal(pl.col("submitted", "score", "is_done", "is_late").is_not_null())
 DEADLINE_REMEDY = (
     "Add a table with the columns task and due, or a download that has the deadlines, such as "
     "Moodle's grading worksheets or Canvas's submissions."
@@ -62,9 +63,8 @@ def states_of(known: Tables) -> pl.DataFrame:
 
 def at_their_moments(tables: Tables, week: int | None) -> tuple[Tables, dict[str, str]]:
     """As `moments`, but a course in which nothing has happened yet is kept, in week 0."""
-    has_result = pl.any_horizontal(pl.col("submitted", "score", "is_done", "is_late").is_not_null())
     active = pl.concat(
-        [tables.events["course"].unique(), tables.submissions.filter(has_result)["course"]]
+        [tables.events["course"].unique(), tables.submissions.filter(HAS_RESULT)["course"]]
     )
     has_begun = pl.col("course").is_in(active.implode()) & ~(
         pl.col("data_end") < pl.col("start")
@@ -120,6 +120,11 @@ def why_no_levels(about: dict[str, Any], work: pl.DataFrame, record: ClassRecord
         return (
             f"The files give no deadlines for {course}, so late work cannot be told from work "
             f"on time. {DEADLINE_REMEDY}"
+        )
+    if not work.filter(HAS_RESULT).height:
+        return (
+            f"The files show no hand-in by anyone in {course}. If work has come in, add a download "
+            "that says when; if not, predict the levels with --model, saved from an earlier class."
         )
     lacking = work["task"].n_unique() - work.drop_nulls("due")["task"].n_unique()
     more = f" The files give no deadline for {counted(lacking, 'task')}. {DEADLINE_REMEDY}"

@@ -48,18 +48,18 @@ class Trial:
 
 @dataclass
 class _Tally:
-    """One method's results, fold by fold. `tests` are true levels, predictions and people."""
+    """One method's results, fold by fold. `tests` are levels, predictions, people and courses."""
 
     training: list[float] = field(default_factory=list)
-    tests: list[tuple[Levels, Levels, Levels]] = field(default_factory=list)
+    tests: list[tuple[Levels, ...]] = field(default_factory=list)
 
     def add(self, predictor: Predictor, learn: Examples, test: Examples) -> None:
         self.training.append(float(np.mean(predictor.predict(learn.known) == learn.levels)))
-        self.tests.append((test.levels, predictor.predict(test.known), test.people))
+        self.tests.append((test.levels, predictor.predict(test.known), test.people, test.courses))
 
     def score(self, seed: int) -> Score:
-        true, predicted, people = np.concatenate(self.tests, axis=1)
-        tested = agreement(true, predicted, len(LEVELS), people, seed)
+        true, predicted, people, courses = np.concatenate(self.tests, axis=1)
+        tested = agreement(true, predicted, len(LEVELS), people, seed, courses)
         return Score(float(np.mean(self.training)), tested)
 
 
@@ -67,7 +67,10 @@ class _Class:
     """The students who have both something known and later work."""
 
     def __init__(self, lesson: Lesson, kin: pl.DataFrame, seed: int) -> None:
-        later = [r.students.with_row_index("place") for r in lesson.later.values()]
+        later = [
+            record.students.with_row_index("place").with_columns(course_number=number)
+            for number, record in enumerate(lesson.later.values())
+        ]
         self.rows = (
             pl.concat(later)
             .join(
@@ -91,7 +94,8 @@ class _Class:
             cuts = group(self.lesson.later[course].grid[places], self.seed).cuts
             levels[own] = level_of(severity[own], cuts)
         people = rows["kin"].cast(pl.Int64).to_numpy()
-        return Examples(self.known.filter(wanted), severity, levels, people)
+        courses = rows["course_number"].to_numpy()
+        return Examples(self.known.filter(wanted), severity, levels, people, courses)
 
 
 def run(lesson: Lesson, kin: pl.DataFrame, seed: int) -> Trial | str:
@@ -126,7 +130,7 @@ def run(lesson: Lesson, kin: pl.DataFrame, seed: int) -> Trial | str:
     scores = {name: tallies[name].score(seed) for name in ORDER if name in tallies}
     tested, final = scores[DEFAULT].tested, done[-1]
     is_useful = beats_chance(tested) and final.default.needs
-    true, predicted, _ = np.concatenate(tallies[DEFAULT].tests, axis=1)
+    true, predicted, *_ = np.concatenate(tallies[DEFAULT].tests, axis=1)
     students = pupils.rows.select(*ENROLMENT, "kin")[fold.argsort(kind="stable")]
     return Trial(
         stage=Stage(
@@ -135,6 +139,7 @@ def run(lesson: Lesson, kin: pl.DataFrame, seed: int) -> Trial | str:
             students["student"].n_unique(),
             tested,
             final.default if is_useful else None,
+            final.reliance if is_useful else {},
         ),
         method=final.method,
         choices=Counter(fit.method for fit in done[:FOLDS]),

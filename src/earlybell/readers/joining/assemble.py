@@ -20,6 +20,7 @@ def assemble(parts: Parts, options: Options) -> Tables:
     start = read_start(options)
     if not options.timezone:
         check_zones([*parts.events, *parts.submissions, *parts.tasks, *parts.work], parts.account)
+    parts.account.has_class_list = any(roster.is_whole_class for roster in parts.rosters)
     _unify_case(parts)
     students = students_table(parts, name_courses(parts), options)
     share_courses(parts)

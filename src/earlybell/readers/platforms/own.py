@@ -141,9 +141,21 @@ def _checked_work(sheet: Sheet, work: pl.DataFrame) -> pl.DataFrame:
             sheet.need("score"),
             "is not a score from 0 to 100. Give scores as percentages.",
         )
+    if "due" in work and "submitted" in work and _are_plain_dates(sheet, work):
+        work = work.with_columns(pl.col("due") + pl.duration(days=1, seconds=-1))
     if "weight" in work:
         sheet.refuse_any(work["weight"] < 0, sheet.need("weight"), "is below 0. Correct it.")
     return _without_repeats(sheet, work, "task", "is set to this student twice. Keep one row.")
+
+
+def _are_plain_dates(sheet: Sheet, work: pl.DataFrame) -> bool:
+    """pandas holds a date as its midnight. Hand-ins crowd before the deadline that was meant."""
+    written = sheet.table[sheet.need(*_spellings("due"))]
+    if written.dtype != pl.Datetime or not (written == written.dt.truncate("1d")).all():
+        return False
+    days = (work["submitted"] - work["due"]).dt.total_seconds() / 86_400
+    on_the_day = days.is_between(0, 1, closed="none").sum()
+    return on_the_day > max(days.is_between(-1, 0).sum(), (days >= 1).sum())
 
 
 def _without_repeats(sheet: Sheet, table: pl.DataFrame, last: str, cause: str) -> pl.DataFrame:

@@ -26,6 +26,7 @@ def summary(habits: Habits) -> dict[str, Any]:
         "evaluation": stage and _stage(stage),
         "trials": [_trial(each) for each in habits.learned.trials],
         "not_learned": habits.learned.obstacle,
+        "read_as_signs": habits.read_as,
         "left_out": habits.left_out,
         "leaks": [],
         **audit_report.summary(habits.learned.audit, habits.fairness, wording.AUDITED),

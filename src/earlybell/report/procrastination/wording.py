@@ -37,7 +37,7 @@ def level_counts(found: ClassHabits, column: str = "level") -> dict[str, int]:
 
 def headline(found: ClassHabits) -> str:
     if not found.stability and isinstance(found.prediction, NoPrediction):
-        return "It is too early to tell who puts work off"
+        return "No levels yet, and none predicted"
     counts = list(level_counts(found, "level" if found.stability else "predicted_level").values())
     many, students = sum(counts[MODERATE:]), counted(sum(counts), "student")
     if found.stability:
@@ -121,6 +121,11 @@ def cautions(found: ClassHabits) -> list[str]:
         )
     if found.without_deadline:
         said.append(f"Not counted, for want of a deadline: {listing(found.without_deadline, 6)}.")
+    if found.not_yet_due:
+        said.append(
+            f"Not counted yet: {listing(found.not_yet_due, 6)}, due after the last thing that the "
+            "files show. If that deadline has passed, add the log or the dates of marking."
+        )
     if found.suspended:
         said.append(f"No level, as probably suspended: {listing(found.suspended)}.")
     return said
