@@ -10,6 +10,7 @@ from earlybell import learn
 
 MEMBERS = [("line", LogisticRegression()), ("bayes", GaussianNB()), DecisionTreeClassifier()]
 ESTIMATORS = [
+    learn.AffinityPropagation(),
     learn.Boruta(20, max_runs=12),
     learn.KModes(2),
     learn.MixedNB(),

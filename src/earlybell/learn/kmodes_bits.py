@@ -40,7 +40,7 @@ def pack_rows(cells: Array, first: int, stop: int, bits: int, words: Array) -> N
 
 
 @intrinsic
-def _count_bits(context: Any, word: Any) -> Any:
+def count_bits(context: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
@@ -52,7 +52,7 @@ def mismatches(words: Array, row: int, others: Array, other: int, layout: Layout
         differ = words[np.uint64(row), word, 0] ^ others[np.uint64(other), word, 0]
         # Adding carries any difference in a column's low bits into its top bit.
         differ |= (differ & lows) + lows
-        count += _count_bits(  # type: ignore[call-arg]
+        count += count_bits(  # type: ignore[call-arg]
             differ & words[np.uint64(row), word, 1] & others[np.uint64(other), word, 1]
         )
     return count

@@ -1,0 +1,147 @@
+"""Bounded searches for patterns, shared among threads by the patterns' first action."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from earlybell.learn import patterns_search as kernels
+from earlybell.learn.forest.steps import Array
+from earlybell.learn.patterns_search import (
+    ACTION,
+    IS_KEPT,
+    KEPT,
+    LENGTH,
+    NODES,
+    PARENT,
+    SUPPORT,
+    VISITS,
+    Data,
+    Limits,
+    Work,
+)
+from earlybell.learn.sequences import Coded, starts_of
+from earlybell.learn.threads import shared
+
+ACTIONS_FOR_THREADS = 20_000
+# A search may look at so many candidates for each pattern that it may return, and some to spare.
+VISITS_EACH, SPARE_VISITS = 20, 100_000
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """A tree of patterns in the order of a dictionary. A parent is given by how far back it is."""
+
+    table: Array
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty((0, 5), np.int64))
+
+    def __len__(self) -> int:
+        return int(self.table[:, IS_KEPT].sum())
+
+    def joined(self, other: "Nodes") -> "Nodes":
+        return Nodes(np.concatenate([self.table, other.table]))
+
+    def spelled(self, actions: list[Any], bound: int) -> dict[tuple[Any, ...], int]:
+        table = self.table
+        rows = np.flatnonzero(table[:, IS_KEPT])
+        rows = rows[np.lexsort((table[rows, LENGTH], -table[rows, SUPPORT]))[:bound]]
+        names, lengths = np.fromiter(actions, object), table[rows, LENGTH]
+        patterns = np.empty(len(rows), object)
+        for length in np.unique(lengths):
+            at, columns = rows[lengths == length], []
+            for _ in range(length):
+                columns.append(names[table[at, ACTION]].tolist())
+                at = at - table[at, PARENT]
+            patterns[lengths == length] = np.fromiter(zip(*columns[::-1], strict=True), object)
+        return dict(zip(patterns.tolist(), table[rows, SUPPORT].tolist(), strict=True))
+
+
+class Mine:
+    """The sequences, less the actions that are too rare to be in any pattern."""
+
+    def __init__(
+        self,
+        known: Coded,
+        weights: Array,
+        frequencies: Array,
+        minimums: Array,
+        closed: bool,
+        length: int | None,
+        bound: int,
+        n_jobs: int | None,
+    ) -> None:
+        self.floor = int(minimums[frequencies >= minimums].min())
+        is_used = frequencies >= self.floor
+        self.actions = [known.actions[code] for code in np.flatnonzero(is_used)]
+        self.frequencies = frequencies[is_used]
+        self.data = _indexed(known, weights, is_used, minimums)
+        # No pattern is as long as a sequence with its spare place.
+        beyond = int(np.diff(self.data.starts).max())
+        self.length = min(int(length or beyond), beyond)
+        self.closed, self.kept, self.visits = closed, 2 * bound, VISITS_EACH * bound + SPARE_VISITS
+        is_large = len(self.data.codes) >= ACTIONS_FOR_THREADS
+        self.threads = effective_n_jobs(n_jobs) if is_large else 1
+
+    def above(self, support: int, tied_length: int | None = None) -> Nodes | None:
+        """The patterns with more support, or as much and no greater length. None if too many."""
+        nodes, is_whole = self._search(support, tied_length or self.length, self.threads)
+        return nodes if is_whole else None
+
+    def first_ties(self, support: int, length: int) -> Nodes:
+        """As many as the limits allow with just this support and length, in order."""
+        nodes, _ = self._search(support, length, 1)
+        table = nodes.table
+        table[:, IS_KEPT] &= (table[:, SUPPORT] == support) & (table[:, LENGTH] == length)
+        return nodes
+
+    def _search(self, support: int, tied_length: int, threads: int) -> tuple[Nodes, bool]:
+        limits = Limits(support, tied_length, self.length, self.closed, self.kept, self.visits)
+        firsts = iter(np.flatnonzero(self.frequencies >= support).tolist())
+        works = [Work.empty(self.data, self.visits) for _ in range(threads)]
+        tallies, branches = [work.tally for work in works], {}
+
+        def is_within_limits() -> bool:
+            tally = np.sum(tallies, axis=0)
+            return bool(tally[KEPT] <= limits.kept and tally[VISITS] <= limits.visits)
+
+        def explore(work: Work) -> None:
+            for first in firsts:
+                work.pending[0] = 0, first, self.frequencies[first], 1, self.data.minimums[first]
+                work.tally[NODES], waiting = 0, 1
+                while waiting and is_within_limits():
+                    if work.tally[NODES] == len(work.found):
+                        work = work._replace(found=np.concatenate([work.found, work.found]))
+                    waiting = kernels.search(self.data, limits, work, waiting)
+                branches[first] = branch = work.found[: work.tally[NODES]].copy()
+                branch[:, PARENT] = np.arange(len(branch)) - branch[:, PARENT]
+                if waiting:
+                    return
+
+        with shared(threads, threads > 1) as each:
+            each(explore, works)
+        tables = [Nodes.none().table, *(branches[first] for first in sorted(branches))]
+        return Nodes(np.concatenate(tables)), is_within_limits()
+
+
+def _indexed(known: Coded, weights: Array, is_used: Array, minimums: Array) -> Data:
+    is_kept = is_used[known.codes] & np.repeat(weights > 0, np.diff(known.starts))
+    starts = np.append(0, starts_of(is_kept)[known.starts[1:]][weights > 0])
+    codes = (np.cumsum(is_used) - 1).astype(np.uint32)[known.codes[is_kept]]
+    codes = np.insert(codes, starts[1:], 0)
+    lasts, to_come = np.empty((2, len(codes)), np.uint32)
+    data = Data(
+        codes,
+        starts + np.arange(len(starts)),
+        weights[weights > 0],
+        minimums[is_used],
+        lasts,
+        np.empty(len(starts) - 1, np.uint32),
+        to_come,
+        np.empty(len(codes), np.int64),
+    )
+    kernels.index(data, np.full(len(data.minimums), -1))
+    return data
