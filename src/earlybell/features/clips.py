@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 from msgspec import Struct
 
+from earlybell.readers.clips.log import LONGEST_PAUSE
 from earlybell.readers.clips.roles import OWN
 
 READY, FIVE, SUMMARIES, CONTEXT = "ready", "five", "summaries", "context"
 # Numbers of earlier actions to look back over. None is open-ended, so that a detector made on a
 # short log holds for a long one.
 JUST_NOW, RECENT, LATELY = 3, 5, 20
+LONG_SITTING = 3600
 
 DURATION = pl.col("duration")
 
@@ -60,12 +62,11 @@ def _from_log(
     shares |= _shares(columns.categories, 'share with "{}" at {}')
     summaries |= {name: is_so.fill_null(False).mean() for name, is_so in shares.items()}
     context = _context(columns, recipe.clip_seconds)
+    is_after_break = (pl.col("begins") - pl.col("at").shift() > LONGEST_PAUSE).fill_null(False)
     rows = clips.select("key").with_row_index("row")
     table = (
         actions.join(rows, "key", "left", maintain_order="left")
-        .with_columns(
-            kind=pl.col("action").rank("dense"),
-        )
+        .with_columns(kind=pl.col("action").rank("dense"), sitting=is_after_break.cum_sum())
         .lazy()
         .with_columns(**context)
         .drop_nulls("row")
@@ -121,7 +122,10 @@ def _context(columns: Columns, clip_seconds: float) -> dict[str, pl.Expr]:
     }
     for name in columns.numbers:
         found[f'"{name}" recently'] = pl.col(OWN + name).shift().rolling_mean(RECENT, min_samples=1)
-    return {name: value.over("student") for name, value in found.items()}
+    at_work = before.fill_null(0).cum_sum().clip(0, LONG_SITTING).over("student", "sitting")
+    return {name: value.over("student") for name, value in found.items()} | {
+        "time at work": at_work
+    }
 
 
 def _shares(categories: Mapping[str, Sequence[str]], wording: str) -> dict[str, pl.Expr]:

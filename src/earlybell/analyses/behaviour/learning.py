@@ -86,12 +86,12 @@ def learn(study: Study, labels: pl.DataFrame, request: Request) -> Learned:
 
 
 def _recipe(study: Study, labels: pl.DataFrame, request: Request) -> tuple[Chooser, Recipe]:
-    use = set(map(key, request.use))
-    place = {key(study.headers.get("item", ""))} - use
-    barred = dict.fromkeys(place, "the place in the material")
-    barred |= dict.fromkeys(map(key, request.audit), "audited")
+    barred = dict.fromkeys(map(key, request.audit), "audited")
     barred |= dict.fromkeys(map(key, request.options.ignore), "ignored as asked")
-    chooser, actions = Chooser(labels, barred, use), study.actions
+    chooser, actions = (
+        Chooser(labels, barred, set(map(key, request.use)), study.headers.get("item")),
+        study.actions,
+    )
     of_log, kinds = None, []
     if actions is not None:
         of_log = chooser.choose(actions, "The log")

@@ -30,6 +30,8 @@ class Chooser:
     labels: pl.DataFrame
     barred: dict[str, str]
     use: set[str]
+    # The header of the parts of the material, which are names even if they look like numbers.
+    item: str | None
     left_out: dict[str, str] = field(default_factory=dict)
     leaks: list[Leak] = field(default_factory=list)
     # For the audit: each coded clip's value in the columns left out as ids, and as copies.
@@ -41,7 +43,7 @@ class Chooser:
         numbers, categories = [], {}
         for column in (name for name in rows.columns if name.startswith(OWN)):
             name = column.removeprefix(OWN)
-            values = typed(rows[column]).alias(name)
+            values = (as_text if name == self.item else typed)(rows[column]).alias(name)
             if why := self._why_not(values, rows):
                 self.left_out.setdefault(name, why)
             elif values.dtype == pl.String:
