@@ -9,8 +9,8 @@ from earlybell.readers.clips.log import LONGEST_PAUSE
 from earlybell.readers.clips.roles import OWN
 
 READY, FIVE, SUMMARIES, CONTEXT = "ready", "five", "summaries", "context"
-# Numbers of earlier actions to look back over. None is open-ended, so that a detector made on a
-# short log holds for a long one.
+# Numbers of earlier actions to look back over. No feature is open-ended, so that a detector made
+# on a short log holds for a long one.
 JUST_NOW, RECENT, LATELY = 3, 5, 20
 LONG_SITTING = 3600
 
@@ -61,27 +61,37 @@ def _from_log(
     shares = {f"share of {kind} actions": pl.col("action") == kind for kind in recipe.kinds}
     shares |= _shares(columns.categories, 'share with "{}" at {}')
     summaries |= {name: is_so.fill_null(False).mean() for name, is_so in shares.items()}
-    context = _context(columns, recipe.clip_seconds)
-    is_after_break = (pl.col("begins") - pl.col("at").shift() > LONGEST_PAUSE).fill_null(False)
     rows = clips.select("key").with_row_index("row")
+    actions = actions.join(rows, "key", "left", maintain_order="left").with_columns(_places())
     table = (
-        actions.join(rows, "key", "left", maintain_order="left")
-        .with_columns(kind=pl.col("action").rank("dense"), sitting=is_after_break.cum_sum())
-        .lazy()
-        .with_columns(**context)
-        .drop_nulls("row")
+        actions.with_columns(kind=pl.col("action").cast(pl.Categorical(pl.Categories.random())))
         .group_by("row", maintain_order=True)
-        .agg(pl.first("student", *context), **five, **summaries)
-        .collect()
+        .agg(pl.first("student", "index", "earlier", "at_work"), **five, **summaries)
+        .drop_nulls("row")
     )
-    earlier = pl.col("actions").shift()
-    paces = {
-        "actions in the clip before": earlier.over("student"),
-        "actions in a clip lately": earlier.rolling_mean(LATELY, min_samples=1).over("student"),
-    }
-    table = rows.join(table.with_columns(**paces), "row", "left", maintain_order="left")
-    groups = {FIVE: five, SUMMARIES: summaries, CONTEXT: context | paces}
-    return {group: table.select(list(names)) for group, names in groups.items()}
+    context = _context(table, actions, columns, recipe.clip_seconds)
+    order = rows.join(table.select("row").with_row_index(), "row", "left", maintain_order="left")
+    groups = {FIVE: table.select(list(five)), SUMMARIES: table.select(list(summaries))}
+    return {name: own[order["index"]] for name, own in (groups | {CONTEXT: context}).items()}
+
+
+def _places() -> list[pl.Expr]:
+    """Each action's row, its student's number of earlier actions, and the seconds since a break."""
+    index, student = pl.int_range(pl.len()), pl.col("student")
+    is_first = student.ne_missing(student.shift())
+    is_fresh = is_first | (pl.col("begins") - pl.col("at").shift() > LONGEST_PAUSE)
+    # Whole milliseconds add up exactly, so no student's sum depends on another's.
+    length = (DURATION.fill_null(0).clip(0, LONG_SITTING) * 1000).round()
+    so_far = length.cum_sum() - length
+
+    def since(is_start: pl.Expr, count: pl.Expr) -> pl.Expr:
+        return count - pl.when(is_start).then(count).forward_fill()
+
+    return [
+        index.alias("index"),
+        since(is_first, index).alias("earlier"),
+        (since(is_fresh, so_far) / 1000).clip(0, LONG_SITTING).alias("at_work"),
+    ]
 
 
 def _five(idle_seconds: float) -> dict[str, pl.Expr]:
@@ -90,7 +100,7 @@ def _five(idle_seconds: float) -> dict[str, pl.Expr]:
         "actions": pl.len(),
         "mean duration": DURATION.mean(),
         "longest duration": DURATION.max(),
-        "kinds of action": pl.col("kind").n_unique(),
+        "kinds of action": pl.col("kind").to_physical().n_unique(),
         "idle share": pl.when(DURATION.count() > 0).then(idle.fill_nan(0)),
     }
 
@@ -108,24 +118,41 @@ def _summaries(columns: Columns) -> dict[str, pl.Expr]:
     return found
 
 
-def _context(columns: Columns, clip_seconds: float) -> dict[str, pl.Expr]:
-    """As it stands before each action. A clip takes that of its first."""
-    before = DURATION.shift()
+def _context(
+    firsts: pl.DataFrame, actions: pl.DataFrame, columns: Columns, clip_seconds: float
+) -> pl.DataFrame:
+    """From the actions before the first of each clip."""
+    steps_back = [
+        firsts.select(pl.when(pl.col("earlier") >= step).then(pl.col("index") - step)).to_series()
+        for step in range(1, LATELY + 1)
+    ]
+
+    def before(values: pl.Series, count: int) -> pl.DataFrame:
+        return pl.DataFrame({str(n): values.gather(steps_back[n]) for n in range(count)})
+
+    durations = before(actions["duration"], LATELY)
+    logs = before(actions["duration"].log1p(), LATELY)
+    paces = firsts.select(
+        before=pl.col("actions").shift().over("student"),
+        lately=pl.col("actions").shift().rolling_mean(LATELY, min_samples=1).over("student"),
+    )
     found = {
-        "duration before": before,
-        "usual duration recently": before.log1p().rolling_mean(RECENT, min_samples=1),
-        "usual duration lately": before.log1p().rolling_mean(LATELY, min_samples=1),
-        "longest duration just before": before.rolling_max(JUST_NOW, min_samples=1),
-        "longest duration recently": before.rolling_max(RECENT, min_samples=1),
-        "longest duration lately": before.rolling_max(LATELY, min_samples=1),
-        "long pauses lately": (before * (before > clip_seconds)).rolling_sum(LATELY, min_samples=1),
+        "duration before": durations[:, 0],
+        "usual duration recently": logs[:, :RECENT].mean_horizontal(),
+        "usual duration lately": logs.mean_horizontal(),
+        "longest duration just before": durations[:, :JUST_NOW].max_horizontal(),
+        "longest duration recently": durations[:, :RECENT].max_horizontal(),
+        "longest duration lately": durations.max_horizontal(),
+        "long pauses lately": durations.select(
+            pl.all() * (pl.all() > clip_seconds)
+        ).sum_horizontal(),
+        "time at work": firsts["at_work"],
+        "actions in the clip before": paces["before"],
+        "actions in a clip lately": paces["lately"],
     }
     for name in columns.numbers:
-        found[f'"{name}" recently'] = pl.col(OWN + name).shift().rolling_mean(RECENT, min_samples=1)
-    at_work = before.fill_null(0).cum_sum().clip(0, LONG_SITTING).over("student", "sitting")
-    return {name: value.over("student") for name, value in found.items()} | {
-        "time at work": at_work
-    }
+        found[f'"{name}" recently'] = before(actions[OWN + name], RECENT).mean_horizontal()
+    return pl.DataFrame(found)
 
 
 def _shares(categories: Mapping[str, Sequence[str]], wording: str) -> dict[str, pl.Expr]:

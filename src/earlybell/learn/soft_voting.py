@@ -27,9 +27,9 @@ GRID = {
     "min_samples_leaf": [1, 2, 4],
     "bootstrap": [True, False],
 }
-SETTINGS_TRIED, FEATURES_KEPT, ROUNDS_OF_ELIMINATION, NEIGHBOURS = 4, 10, 6, 5
+SETTINGS_TRIED, FEATURES_KEPT, ROUNDS_OF_ELIMINATION, NEIGHBOURS = 3, 10, 6, 5
 # Forests that only compare settings or features, or place a threshold, can be smaller.
-TREES, TREES_TO_COMPARE = 100, 30
+TREES, TREES_TO_COMPARE = 100, 20
 
 
 class Stage(NamedTuple):

@@ -145,10 +145,11 @@ def _role(table: Table, is_alone: bool) -> str:
         table.found["clip"] = sheet.need("clip")
         return REPLAYS
     if table.has_any("clip"):
+        if table.has_any("time", "duration") and table.has_any("action"):
+            return LOG
         identity = [table.found[n] for n in ("student", "clip", "coder") if n in table.found]
-        has_repeats = sheet.table.select(identity).is_duplicated().any()
-        is_log = table.has_any("time", "duration") and (has_repeats or table.has_any("action"))
-        return LOG if is_log or (has_repeats and table.has_any("action")) else CLIPS
+        has_repeats = sheet.table.n_unique(identity) < sheet.table.height
+        return LOG if has_repeats and table.has_any("time", "duration", "action") else CLIPS
     if not table.has_any("student"):
         return "not recognised"
     if table.has_any("time", "duration", "action"):
