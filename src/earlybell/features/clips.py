@@ -57,7 +57,7 @@ def clip_features(
 def _from_log(
     recipe: Recipe, columns: Columns, clips: pl.DataFrame, actions: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
-    five, summaries = _five(recipe.idle_seconds), _summaries(columns)
+    five, summaries = _five(recipe.idle_seconds), _summaries(columns, recipe.clip_seconds)
     shares = {f"share of {kind} actions": pl.col("action") == kind for kind in recipe.kinds}
     shares |= _shares(columns.categories, 'share with "{}" at {}')
     summaries |= {name: is_so.fill_null(False).mean() for name, is_so in shares.items()}
@@ -105,12 +105,15 @@ def _five(idle_seconds: float) -> dict[str, pl.Expr]:
     }
 
 
-def _summaries(columns: Columns) -> dict[str, pl.Expr]:
+def _summaries(columns: Columns, clip_seconds: float) -> dict[str, pl.Expr]:
+    clip_ends = (pl.first("at") // clip_seconds + 1) * clip_seconds
+    quiet = clip_ends - pl.last("begins") - DURATION.last().fill_null(0)
     found = {
         "total duration": pl.when(DURATION.count() > 0).then(DURATION.sum()),
         "shortest duration": DURATION.min(),
         "first duration": DURATION.first(),
         "last duration": DURATION.last(),
+        "quiet at the end": pl.when(pl.first("is_cut")).then(quiet.round(3).clip(0)),
     }
     for name in columns.numbers:
         found[f'mean "{name}"'] = pl.col(OWN + name).mean()

@@ -78,10 +78,10 @@ def coding(found: Detection) -> list[str]:
 
 def cautions(found: Detection) -> list[str]:
     evidence, said = found.model.evidence, []
-    if evidence.figures.auc.low <= 0.5:
+    if evidence.may_be_chance:
         said.append(
-            "The detector did no better than chance could. Do not act on its flags or shares; code "
-            "more clips, or add columns that say more."
+            "Nothing is flagged, because the detector did no better than chance could. Do not act "
+            "on the shares; code more clips, or add columns that say more."
         )
     rarer = min(evidence.positives, evidence.clips - evidence.positives)
     if rarer < FEW_OF_A_CLASS:

@@ -37,31 +37,37 @@ def student_families(study: Study, labels: pl.DataFrame, features: pl.DataFrame)
 
 
 def _by_clips(students: pl.DataFrame, owners: pl.Series, features: pl.DataFrame) -> pl.Series:
-    clips = pl.DataFrame({"student": owners, "family": row_families(features, owners)})
+    same = features.select(pl.struct(pl.all()).rank("dense")).to_series()
+    family = together(same, row_families(features, owners))
+    clips = pl.DataFrame({"student": owners, "family": family})
     clips = clips.join(students.with_row_index(), "student").with_columns(
         clips=pl.len().over("student")
     )
-    held = clips.drop_nulls().unique().filter(pl.len().over("family") <= MOST_HOLDERS)
-    usual = owners.unique_counts().median()
+    most = np.clip(students.height / 4, 2, MOST_HOLDERS)
+    held = clips.unique().filter(pl.len().over("family") <= most)
     pairs = (
         held.join(held, "family")
         .filter(pl.col("index") != pl.col("index_right"))
         .group_by("index", "index_right", "clips")
         .len()
         .filter(
-            pl.col("len") >= pl.min_horizontal(FEWEST_COPIED_CLIPS, usual),
+            pl.col("len") >= FEWEST_COPIED_CLIPS,
             2 * pl.col("len") >= pl.col("clips"),
         )
     )
     return as_families(linked(students.height, *pairs.select("index", "index_right").to_numpy().T))
 
 
-def telling_ids(study: Study, labels: pl.DataFrame, others: list[pl.Series]) -> list[Leak]:
+def telling_ids(
+    study: Study, labels: pl.DataFrame, others: list[pl.Series], coded: Coded
+) -> list[Leak]:
     named = {"coder": "coder"} | study.headers
     ids = [
         labels[name].alias(named[name]) for name in ("coder", "clip", "student") if name in named
     ]
-    found = (telling_id(values, labels["positive"], labels["student"]) for values in ids + others)
+    found = (
+        telling_id(values, labels["positive"], pl.Series(coded.groups)) for values in ids + others
+    )
     return list(filter(None, found))
 
 

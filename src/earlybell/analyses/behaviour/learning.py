@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from earlybell.analyses.behaviour import auditing
@@ -15,6 +16,7 @@ from earlybell.analyses.behaviour.testing import Coded, HeldOut, fit_detector
 from earlybell.errors import InputError
 from earlybell.evaluation.families import duplicates, members, together
 from earlybell.features.clips import CONTEXT, READY, Recipe
+from earlybell.learn.blend import NOBODY
 from earlybell.learn.resampling import FOLDS
 from earlybell.progress import track
 from earlybell.readers.clips.study import Study
@@ -67,6 +69,9 @@ def learn(study: Study, labels: pl.DataFrame, request: Request) -> Learned:
     for needs, wanted in track(_detectors_for(list(groups)).items(), "Learning from all clips"):
         names = names_in(groups, wanted)
         detectors[needs] = fit_detector(matrix(of_coded, names), names, coded)
+    if evidence.may_be_chance:
+        detectors = {n: msgspec.structs.replace(d, threshold=NOBODY) for n, d in detectors.items()}
+        held = replace(held, thresholds=np.full_like(held.thresholds, NOBODY))
     model = BehaviourModel(
         rule=request.label or "",
         method=coded.method,
@@ -78,7 +83,7 @@ def learn(study: Study, labels: pl.DataFrame, request: Request) -> Learned:
         leaks=[
             *chooser.leaks,
             *duplicates(families["family"], study.headers["student"]),
-            *auditing.telling_ids(study, labels, chooser.ids),
+            *auditing.telling_ids(study, labels, chooser.ids, coded),
             *survives,
         ],
     )
@@ -97,7 +102,7 @@ def _recipe(study: Study, labels: pl.DataFrame, request: Request) -> tuple[Choos
         of_log = chooser.choose(actions, "The log")
         if chooser.allows_kinds(actions, study.headers.get("action", "action")):
             kinds = common_values(actions["action"], actions["student"], MOST_KINDS)
-    of_clips = chooser.choose(study.clips, "The table of clips")
+    of_clips = chooser.choose(study.clips.filter("has_ready"), "The table of clips")
     has_ready = bool(of_clips.numbers or any(of_clips.categories.values()))
     if actions is None and not has_ready:
         gone = listing(f'"{name}" is {why}' for name, why in chooser.left_out.items())

@@ -52,6 +52,10 @@ class Evidence(Struct, frozen=True):
     naive_auc: float | None = None
     shuffled_auc: float | None = None
 
+    @property
+    def may_be_chance(self) -> bool:
+        return self.figures.auc.low <= 0.5
+
 
 class Detector(Struct, frozen=True):
     features: list[str]

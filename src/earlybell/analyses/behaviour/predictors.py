@@ -15,6 +15,8 @@ from earlybell.readers.sheet import key
 MOST_VALUES, MOST_KINDS = 12, 20
 # A value gets a feature if so many students have it, so that none points to one of them.
 FEWEST_STUDENTS = 3
+# A column that is empty in all uncoded rows, if there are so many, is the coders' own.
+FEWEST_UNCODED = 20
 AN_ID, A_CODER, A_ROW_NUMBER, A_COPY = "an id", "the coder", "a row number", "a copy of the label"
 CODER = re.compile(r"coder|observer|rater|annotator|labell?er|codedby")
 CODE = re.compile(r"(cf)?(behaviou?r|affect|label|cod(e|ing)|notes?$|comment|observation)")
@@ -41,10 +43,11 @@ class Chooser:
     def choose(self, rows: pl.DataFrame, source: str) -> Columns:
         """From the actions or the clips."""
         numbers, categories = [], {}
+        is_uncoded = ~rows["key"].is_in(self.labels["key"].implode())
         for column in (name for name in rows.columns if name.startswith(OWN)):
             name = column.removeprefix(OWN)
             values = (as_text if name == self.item else typed)(rows[column]).alias(name)
-            if why := self._why_not(values, rows):
+            if why := self._why_not(values, rows, is_uncoded):
                 self.left_out.setdefault(name, why)
             elif values.dtype == pl.String:
                 categories[name] = common_values(values, rows["student"], MOST_VALUES)
@@ -63,7 +66,7 @@ class Chooser:
             self.left_out[name] = why
         return not why
 
-    def _why_not(self, values: pl.Series, rows: pl.DataFrame) -> str | None:
+    def _why_not(self, values: pl.Series, rows: pl.DataFrame, is_uncoded: pl.Series) -> str | None:
         name, is_wanted = values.name, key(values.name) in self.use
         if why := self.barred.get(key(name)):
             return why
@@ -77,7 +80,11 @@ class Chooser:
             return why
         if self._is_copy(of_clips):
             return A_COPY
-        return None if is_wanted else _why_unfit(values)
+        if is_wanted:
+            return None
+        if is_uncoded.sum() >= FEWEST_UNCODED and not values.filter(is_uncoded).count():
+            return "filled in only for coded clips"
+        return _why_unfit(values)
 
     def _is_copy(self, of_clips: list[pl.Series]) -> bool:
         """A copy that the user wants is named, and kept."""

@@ -17,7 +17,7 @@ from earlybell.words import counted
 LONGEST_PAUSE = 600
 # Elapsed seconds that fall this often from one row to the next are in no order.
 DISORDER = 0.2
-FROM_DATASHOP = ["attempt", "problem_view", "help_level", "hints", "response_type"]
+FROM_DATASHOP = ["attempt", "problem_view", "help_level", "hints", "response_type", "step"]
 
 AT, DURATION, STUDENT = pl.col("at"), pl.col("duration"), pl.col("student")
 
@@ -33,6 +33,8 @@ def read_log(
         )
         raise InputError(f"The logs tell time in different ways: {'; '.join(kinds)}. Use one way.")
     actions = stacked([log.with_columns(file=number) for number, log in enumerate(logs)])
+    if len(logs) > 1 and logs[0]["clock"][0] != "durations":
+        actions = _without_overlap(actions, tables)
     if negative := int((actions["duration"] < 0).sum()):
         account.notes.append(f"{counted(negative, 'negative duration')} counted as missing.")
         actions = actions.with_columns(pl.when(DURATION >= 0).then(DURATION))
@@ -61,6 +63,16 @@ def stacked(tables: list[pl.DataFrame]) -> pl.DataFrame:
         aligned.append(table.rename({a: b for a, b in renames.items() if b not in table}))
         spellings = {key(name): name for name in own} | spellings
     return pl.concat(aligned, how="diagonal_relaxed")
+
+
+def _without_overlap(actions: pl.DataFrame, tables: list[Table]) -> pl.DataFrame:
+    """Two exports may cover the same days. Equal rows within one file are real."""
+    same = ["student", "at", "action", "item", "session", "clip"]
+    occurrence = pl.int_range(pl.len()).over("file", *same)
+    is_new = actions.select(pl.struct(*same, occurrence).is_first_distinct()).to_series()
+    for number, rows in actions["file"].filter(~is_new).value_counts().rows():
+        tables[number].sheet.account.skip("also in another file", rows)
+    return actions.filter(is_new)
 
 
 def _actions(table: Table, options: Options, account: Account) -> pl.DataFrame:
@@ -105,6 +117,8 @@ def _from_datashop(
         table.ids(name) if name in options.column else events[name].cast(pl.String)
         for name in ("action", "item")
     ]
+    if "action" not in options.column and (outcome := table.sheet.find("Outcome")):
+        table.found["action"] = outcome
     taken = table.found.values()
     further = [c for c in events.columns if c in table.sheet.columns and c not in taken]
     columns += [events[name].alias(OWN + name) for name in dict.fromkeys(FROM_DATASHOP + further)]
