@@ -5,7 +5,16 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, audits, forecast, kmodes, procrastination, readers, speed
+from benchmarks import (
+    accuracy,
+    audits,
+    behaviour,
+    forecast,
+    kmodes,
+    procrastination,
+    readers,
+    speed,
+)
 
 PARTS = {
     "protocol": accuracy.protocol,
@@ -17,6 +26,8 @@ PARTS = {
     "train": speed.train,
     "forecast": forecast.protocol,
     "forecast-speed": forecast.speed,
+    "behaviour": behaviour.accuracy,
+    "behaviour-speed": behaviour.speed,
     "kmodes": kmodes.speed,
     "kmodes-cost": kmodes.cost,
     "naive-bayes": kmodes.naive_bayes,

@@ -25,6 +25,8 @@ def boost(
 ) -> tuple[list[LevelTree], list[Floats]]:
     """Trees to add to `start`, and for each split its `starts` with as many trees of its own."""
     cuts = np.quantile(scaled, np.arange(1, BINS) / BINS, axis=0, method="lower").T
+    # A hair above the value, so that no rounding elsewhere can put it on the other side.
+    cuts += 1e-9
     bins = np.array([np.searchsorted(*pair) for pair in zip(cuts, scaled.T, strict=True)], np.uint8)
     learning = [np.ascontiguousarray(bins[:, learn]) for learn, _ in splits]
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 
 from earlybell.analyses.behaviour.model import METHODS, BehaviourModel
-from earlybell.analyses.requests import refuse_bad_seed, refuse_unknown_method
-from earlybell.errors import InputError
+from earlybell.errors import InputError, refuse_bad_seed, refuse_unknown_method
 from earlybell.readers.options import Options
 from earlybell.readers.sheet import match
 from earlybell.words import listing

@@ -12,8 +12,7 @@ from earlybell.analyses.forecast.outcome import take_outcome
 from earlybell.analyses.forecast.prediction import predict
 from earlybell.analyses.forecast.predictors import Choice, choose
 from earlybell.analyses.forecast.reasons import reasons
-from earlybell.analyses.requests import refuse_bad_seed, refuse_unknown_method
-from earlybell.errors import InputError
+from earlybell.errors import InputError, refuse_bad_seed, refuse_unknown_method
 from earlybell.evaluation.fairness import Fairness, audit_fairness
 from earlybell.evaluation.groups import grouping
 from earlybell.learn.counting import DRIFT, Count

@@ -10,7 +10,6 @@ import polars as pl
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
-from earlybell.analyses.requests import refuse_bad_seed, refuse_unknown_method
 from earlybell.analyses.risk import auditing
 from earlybell.analyses.risk.backtest import (
     FORWARD,
@@ -35,7 +34,7 @@ from earlybell.analyses.risk.scoring import starter
 from earlybell.analyses.risk.summaries import by_outcome, reliability
 from earlybell.analyses.risk.tree import fit_trees
 from earlybell.analyses.risk.trust import first_useful_week
-from earlybell.errors import InputError
+from earlybell.errors import InputError, refuse_bad_seed, refuse_unknown_method
 from earlybell.evaluation.fairness import Fairness
 from earlybell.evaluation.families import duplicates, members
 from earlybell.evaluation.ids import telling_id

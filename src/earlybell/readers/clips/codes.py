@@ -1,5 +1,7 @@
 """What the coders said: from the cells that they filled to a yes or no for each clip."""
 
+from pathlib import PurePath
+
 import polars as pl
 
 from earlybell.errors import InputError
@@ -18,7 +20,7 @@ def with_codes(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
     sheet, coder = table.sheet, table.ids("coder")
     code = sheet.table[table.found["label"]] if "label" in table.found else None
     if table.role in (REPLAYS, OBSERVATIONS):
-        coder = coder.forward_fill().backward_fill().fill_null(sheet.name)
+        coder = coder.forward_fill().backward_fill().fill_null(PurePath(sheet.name).name)
     return rows.with_columns(coder, code=pl.lit(code).cast(pl.String))
 
 
