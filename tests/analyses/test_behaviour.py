@@ -149,6 +149,13 @@ def test_ids_coders_and_copies_are_never_predictors(quick):
     assert summary["leak_audit"]["naive_auc"] > 0.99 > 0.9 > summary["evaluation"]["auc"]
 
 
+def test_kinds_of_action_that_restate_the_label_are_not_told_apart(quick):
+    log = LOG.with_columns(TUTOR.states, action=TUTOR.states)
+    summary = earlybell.behaviour(log, label="state=off task").summary
+    assert summary["left_out"] == {"action": "a copy of the label"}
+    assert summary["evaluation"]["auc"] < 0.97 < summary["leak_audit"]["naive_auc"]
+
+
 def test_a_column_that_only_coders_fill_in_is_no_predictor(quick):
     clips = ready_clips().with_columns(pl.when(pl.int_range(400) < 300).then(pl.col("y", "noise")))
     result = earlybell.behaviour(clips, label="y=true")
@@ -225,6 +232,7 @@ def test_results_replace_no_table_of_the_users(learned, tmp_path):
         ([LOG, SEEN], {"label": RULE, "column": "duration=took"}, 'no such column as "took"'),
         ([LOG, SEEN], {"label": RULE, "audit": "sex"}, 'no such column as "sex"'),
         ([LOG, SEEN], {"label": RULE, "use": "coder"}, "is read as the coder"),
+        ([LOG, SEEN], {"label": RULE, "ignore": "time"}, "is read as the time"),
         ([LOG.drop("time"), SEEN], {"label": RULE}, "a log with no time"),
         ([ready_clips().drop("signal", "noise")], {"label": "y=true"}, "no column to predict"),
         ([LOG], {}, "--label is needed.*--sample"),

@@ -58,7 +58,7 @@ def test_sheets_come_back_from_several_coders(tmp_path, monkeypatch):
 
     result = earlybell.behaviour(log, sheets, write(tmp_path, "c.csv", third), label="code=off")
     pair = result.summary["coders"][0]
-    assert {*pair["coders"]} == {"Ann", "bo.csv"}
+    assert {*pair["coders"]} == {"Ann", str(sheets[1])}
     assert (pair["clips"], pair["agreed"]) == (40, 36)
     assert pair["kappa"] == pytest.approx((0.9 - 0.625) / (1 - 0.625))
     assert result.summary["disagreements"] == {"settled": 1, "tied": 3}

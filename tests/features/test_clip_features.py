@@ -44,6 +44,14 @@ def test_features_by_hand():
     assert not any(clip[name] for clip in (first, other) for name in context)
 
 
+def test_numbers_as_accounts_write_them_and_words_among_numbers():
+    table = frame("student clip x", [("a", str(n), x) for n, x in enumerate(["(0,5)", "2-", "hm"])])
+    study = read_study([table], Options(), None, 20)
+    ready = features_of(study, Recipe(20, 5, of_clips=Columns(["x"])))["ready"]
+    assert ready.to_series().to_list() == [-0.5, -2, None]
+    assert '"hm" is no number' in study.account.notes[0]
+
+
 def test_no_feature_depends_on_later_actions_or_on_other_students():
     log = simulate_tutor(students=4, actions=80).log
     recipe = Recipe(20, 5, ["hint"], Columns(["attempt"]))

@@ -74,7 +74,7 @@ def test_durations_called_time_are_not_taken_for_a_clock():
 
 
 def test_an_observation_goes_to_its_clip_or_to_the_pause_that_it_is_in():
-    seen = [("a", 1, "on"), ("a", 60, "off"), ("b", 45, "on"), ("b", 500, "off"), ("c", 5, "on")]
+    seen = [("A", 1, "on"), ("a", 60, "off"), ("b", 45, "on"), ("b", 500, "off"), ("c", 5, "on")]
     found = study(ELAPSED, frame("student time code", seen), label="code=off")
     assert labels(found) == {"a@0+20s": False, "a@80+20s": True, "b@20+20s": False}
     assert found.account.files[1].skipped == {"matching no clip": 2}

@@ -14,7 +14,7 @@ from earlybell.evaluation.copied_logs import log_families
 from earlybell.evaluation.copied_rows import row_families
 from earlybell.evaluation.families import as_families, linked, together
 from earlybell.evaluation.ids import telling_id
-from earlybell.evaluation.leaks import Leak
+from earlybell.evaluation.leaks import FEW_VALUES, Leak
 from earlybell.evaluation.metrics import auc
 from earlybell.evaluation.shuffling import shuffle_test
 from earlybell.learn.counting import Floats
@@ -72,11 +72,16 @@ def telling_ids(
 
 
 def with_copies(table: Floats, copies: list[pl.Series]) -> Floats:
-    columns = [
-        copy.to_dummies() if copy.dtype == pl.String else copy.to_frame()
-        for copy in (own.cast(pl.String) if own.has_nulls() else own for own in copies)
-    ]
-    return np.hstack([table, *(own.cast(pl.Float64).to_numpy() for own in columns)])
+    """The features as they would be without the audit."""
+    columns = []
+    for copy in copies:
+        if copy.dtype != pl.String:
+            columns += [copy, copy.is_null()]
+        elif copy.n_unique() <= FEW_VALUES:
+            columns += copy.to_dummies().get_columns()
+        else:
+            columns += [copy.rank("dense"), copy.is_null()]
+    return np.column_stack([table, *(own.cast(pl.Float64).to_numpy() for own in columns)])
 
 
 def short_test(table: Floats, coded: Coded, doing: str) -> float | None:

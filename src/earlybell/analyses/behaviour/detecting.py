@@ -1,6 +1,6 @@
 """The whole analysis: read the study, learn or take a detector, and score every clip."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -21,6 +21,8 @@ from earlybell.readers.sources import Source
 from earlybell.tables import Account
 from earlybell.words import counted
 
+TIMING = {"time", "duration"}
+
 
 @dataclass(frozen=True)
 class Detection:
@@ -36,11 +38,8 @@ class Detection:
 
 def from_labels(sources: Sequence[Source], request: Request) -> Detection:
     study = read_study(sources, request.options, request.label, request.seconds_of_a_clip)
-    named = {"--use": request.use, "--ignore": request.options.ignore}
-    for option, names in named.items():
-        for name in names:
-            if option == "--use" or not match(name, study.headers.values()):
-                _column(study, name, option)
+    _refuse_unknown(study, "--use", request.use, ["action"])
+    _refuse_unknown(study, "--ignore", request.options.ignore, study.headers.keys() - TIMING)
     audited = [_column(study, name, "--audit") for name in request.audit]
     study = _with_students_columns(study, request.use)
     labels, coding = settle(study, request.seed)
@@ -66,7 +65,8 @@ def from_labels(sources: Sequence[Source], request: Request) -> Detection:
 def from_model(model: BehaviourModel, sources: Sequence[Source], request: Request) -> Detection:
     request.refuse_to_change(model)
     recipe = model.recipe
-    study = read_study(sources, request.options, None, recipe.clip_seconds, model.columns)
+    needed = [*(recipe.of_log.names if recipe.of_log else []), *request.audit]
+    study = read_study(sources, request.options, None, recipe.clip_seconds, model.columns, needed)
     audited = [_column(study, name, "--audit") for name in request.audit]
     if recipe.of_clips:
         study = _with_students_columns(study, recipe.of_clips.names)
@@ -121,6 +121,14 @@ def _without_unscored(clips: pl.DataFrame, account: Account) -> pl.DataFrame:
     if unscored := clips["probability"].null_count():
         account.notes.append(f"Not scored: {counted(unscored, 'clip')} with nothing to go on.")
     return clips.drop_nulls("probability")
+
+
+def _refuse_unknown(study: Study, option: str, names: list[str], roles: Iterable[str]) -> None:
+    """The option may name the user's own columns, and those that are read in these roles."""
+    allowed = [study.headers[role] for role in roles if role in study.headers]
+    for name in names:
+        if not match(name, allowed):
+            _column(study, name, option)
 
 
 def _column(study: Study, name: str, option: str) -> pl.Series:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from earlybell.analyses.behaviour.encoding import with_plain_signs
 from earlybell.evaluation.leaks import COPY, Leak, audit
 from earlybell.features.clips import Columns
 from earlybell.readers.clips.roles import OWN
@@ -46,7 +47,8 @@ class Chooser:
         is_uncoded = ~rows["key"].is_in(self.labels["key"].implode())
         for column in (name for name in rows.columns if name.startswith(OWN)):
             name = column.removeprefix(OWN)
-            values = (as_text if name == self.item else typed)(rows[column]).alias(name)
+            written = rows[column].alias(name)
+            values = as_text(written) if name == self.item else typed(with_plain_signs(written))
             if why := self._why_not(values, rows, is_uncoded):
                 self.left_out.setdefault(name, why)
             elif values.dtype == pl.String:
@@ -60,7 +62,7 @@ class Chooser:
         """Whether the kinds of action may be told apart by name."""
         kinds = as_text(actions["action"]).alias(name)
         why = self.barred.get(key(name))
-        if not why and kinds.count() and self._is_copy(self._of_coded_clips(kinds, actions)):
+        if not why and kinds.count() and self._is_copy(kinds, actions):
             why = A_COPY
         if why:
             self.left_out[name] = why
@@ -74,11 +76,10 @@ class Chooser:
             return "the same throughout" if values.count() else "empty"
         if headers.is_protected(name) and not is_wanted:
             return "a protected attribute"
-        of_clips = self._of_coded_clips(values, rows)
         if why := _as_id(values, rows["student"], is_wanted):
-            self.ids.append(of_clips[0])
+            self.ids.append(self._of_coded_clips(values, rows)[0])
             return why
-        if self._is_copy(of_clips):
+        if self._is_copy(values, rows):
             return A_COPY
         if is_wanted:
             return None
@@ -86,29 +87,30 @@ class Chooser:
             return "filled in only for coded clips"
         return _why_unfit(values)
 
-    def _is_copy(self, of_clips: list[pl.Series]) -> bool:
+    def _is_copy(self, values: pl.Series, rows: pl.DataFrame) -> bool:
         """A copy that the user wants is named, and kept."""
-        for own in of_clips:
-            students = self.labels["student"]
-            # A student's clips are one piece of evidence for a value that they all share.
-            is_students_own = (
-                pl.DataFrame({"value": own, "student": students}).n_unique() == students.n_unique()
-            )
-            leak = audit(own, self.labels["positive"], students if is_students_own else None)
-            if leak and leak.kind == COPY:
-                if not is_students_own:
-                    leak = replace(leak, finding=leak.finding.replace("students", "clips"))
-                is_wanted = key(own.name) in self.use
-                if all(known.column != own.name for known in self.leaks):
+        summaries = self._of_coded_clips(values, rows)
+        is_there = self.labels["key"].is_in(rows["key"].implode())
+        labels = self.labels.filter(is_there)
+        if labels["positive"].n_unique() < 2:
+            return False
+        for summary in summaries:
+            if leak := _copy_in(summary.filter(is_there), labels):
+                is_wanted = key(values.name) in self.use
+                if all(known.column != values.name for known in self.leaks):
                     self.leaks.append(replace(leak, left_out=not is_wanted))
-                self.copies += [] if is_wanted else [own]
+                self.copies += [] if is_wanted else [summary]
                 return not is_wanted
         return False
 
     def _of_coded_clips(self, values: pl.Series, rows: pl.DataFrame) -> list[pl.Series]:
+        """The column as one value for each coded clip, in each way that a feature would see it."""
         value = pl.col("value")
-        ways = [value.first(ignore_nulls=True)] if values.dtype == pl.String else [value.mean()]
-        ways.append(value.max())
+        ways = [value.mean(), value.max()]
+        if values.dtype == pl.String:
+            few = values.drop_nulls().unique().sort()
+            few = few if len(few) <= MOST_VALUES else few.clear()
+            ways = [value.first(ignore_nulls=True), *((value == each).mean() for each in few)]
         by_clip = (
             rows.select("key", value=values)
             .group_by("key")
@@ -116,6 +118,21 @@ class Chooser:
         )
         joined = self.labels.select("key").join(by_clip, "key", "left", maintain_order="left")
         return [own.alias(values.name) for own in joined.drop("key")]
+
+
+def _copy_in(values: pl.Series, labels: pl.DataFrame) -> Leak | None:
+    students = labels["student"]
+    # A student's clips are one piece of evidence for a value that they all share.
+    pairs = pl.DataFrame({"value": values, "student": students}).n_unique()
+    is_students_own = pairs == students.n_unique()
+    leak = audit(values, labels["positive"], students if is_students_own else None)
+    if not leak or leak.kind != COPY:
+        return None
+    return (
+        leak
+        if is_students_own
+        else replace(leak, finding=leak.finding.replace("students", "clips"))
+    )
 
 
 def _as_id(values: pl.Series, students: pl.Series, is_wanted: bool) -> str | None:

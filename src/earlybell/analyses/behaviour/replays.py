@@ -9,8 +9,7 @@ import polars as pl
 
 from earlybell.analyses.behaviour.request import Request
 from earlybell.errors import InputError
-from earlybell.readers.clips.codes import REFERENCE
-from earlybell.readers.clips.roles import OWN
+from earlybell.readers.clips.roles import OWN, REFERENCE
 from earlybell.readers.clips.study import read_study
 from earlybell.readers.sheet import key
 from earlybell.readers.sources import Source

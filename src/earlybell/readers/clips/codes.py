@@ -1,7 +1,5 @@
 """What the coders said: from the cells that they filled to a yes or no for each clip."""
 
-from pathlib import PurePath
-
 import polars as pl
 
 from earlybell.errors import InputError
@@ -11,16 +9,13 @@ from earlybell.readers.rules import COMPARISONS, Rule
 from earlybell.readers.values import in_one_case
 from earlybell.words import listing
 
-# Before a clip's name on a sheet of replays, so that no spreadsheet makes a number or date of it.
-REFERENCE = "clip:"
-
 
 def with_codes(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
     """Adds the table's `code` and `coder`. A sheet that names no coder is one person's."""
     sheet, coder = table.sheet, table.ids("coder")
     code = sheet.table[table.found["label"]] if "label" in table.found else None
     if table.role in (REPLAYS, OBSERVATIONS):
-        coder = coder.forward_fill().backward_fill().fill_null(PurePath(sheet.name).name)
+        coder = coder.forward_fill().backward_fill().fill_null(sheet.name)
     return rows.with_columns(coder, code=pl.lit(code).cast(pl.String))
 
 

@@ -10,6 +10,7 @@ from earlybell.readers.options import Options
 from earlybell.readers.parts import Parts
 from earlybell.readers.platforms import datashop
 from earlybell.readers.sheet import key
+from earlybell.readers.values import per_distinct
 from earlybell.tables import OFFSET_SUFFIX, Account
 from earlybell.words import counted
 
@@ -84,7 +85,7 @@ def _actions(table: Table, options: Options, account: Account) -> pl.DataFrame:
         moments, columns = _from_datashop(table, options, account)
     elif table.has_any("time", "duration"):
         moments = read_moments(table, options) if table.has_any("time") else None
-        columns = [table.ids("action"), table.ids("item")]
+        columns = [per_distinct(table.ids("action"), _one_spelling), table.ids("item")]
         columns += table.others("student", "clip", "time", "duration", "action", "session", "coder")
     else:
         raise InputError(
@@ -105,6 +106,10 @@ def _actions(table: Table, options: Options, account: Account) -> pl.DataFrame:
     if clock == "elapsed seconds" and durations is None and "time" not in options.column:
         _refuse_durations_as_times(actions, table)
     return with_codes(actions, table)
+
+
+def _one_spelling(kinds: pl.Series) -> pl.Series:
+    return kinds.str.normalize("NFKC").str.strip_suffix(".")
 
 
 def _from_datashop(

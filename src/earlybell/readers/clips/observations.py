@@ -31,6 +31,9 @@ def observed(
     ):
         seen = seen.with_columns(pl.col("seen") - moments.offset)
         work = work.with_columns(pl.col("at", "begins") - pl.col("offset"))
+    # Observers type the ids by hand.
+    if not seen["student"].is_in(work["student"].implode()).all():
+        seen, work = (t.with_columns(pl.col("student").str.to_lowercase()) for t in (seen, work))
     seen, work = seen.with_row_index().sort("seen"), work.sort("at", maintain_order=True)
 
     moment, ends = pl.col("seen"), pl.col("begins") + pl.col("duration").fill_null(0)

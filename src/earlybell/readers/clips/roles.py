@@ -1,7 +1,7 @@
 """Opening the inputs, and telling what each table is from its columns."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -12,7 +12,7 @@ from earlybell.readers.options import Options
 from earlybell.readers.ordinary.table import ID_HEADERS, keep_plain_values
 from earlybell.readers.platforms import datashop
 from earlybell.readers.rules import Rule
-from earlybell.readers.sheet import Sheet, key, unknown_column
+from earlybell.readers.sheet import Sheet, key, match, unknown_column
 from earlybell.readers.sources import Source, open_sources
 from earlybell.tables import Account, Tables
 from earlybell.words import listing
@@ -32,6 +32,8 @@ SPELLINGS = {
 OF_A_LOG = {"time", "duration", "action", "item", "session"}
 # Marks the user's other columns, so that they can have any name.
 OWN = "own:"
+# Before a clip's name on a sheet of replays, so that no spreadsheet makes a number or date of it.
+REFERENCE = "clip:"
 WHAT_IS_READ = (
     "Give an action log (a student, and a time or a duration), a table with a row for each clip, "
     "or both."
@@ -44,6 +46,8 @@ class Table:
 
     sheet: Sheet
     found: dict[str, str]
+    # Of its other columns, if not all are.
+    needed: Collection[str] | None = None
 
     @property
     def role(self) -> str:
@@ -63,7 +67,10 @@ class Table:
 
     def others(self, *taken: str) -> list[pl.Series]:
         used = {self.found.get(name) for name in (*taken, "label")}
-        return [self.sheet.table[c].alias(OWN + c) for c in self.sheet.columns if c not in used]
+        columns = [c for c in self.sheet.columns if c not in used]
+        if self.needed is not None and self.role == LOG:
+            columns = [c for c in columns if match(c, self.needed)]
+        return [self.sheet.table[c].alias(OWN + c) for c in columns]
 
 
 def open_tables(
@@ -141,9 +148,11 @@ def _role(table: Table, is_alone: bool) -> str:
     sheet = table.sheet
     if sheet.has("clip", "probability", "flagged") or sheet.has("share_of_time", "flagged_clips"):
         return "not recognised"
-    if sheet.has("clip", "replay"):
-        table.found["clip"] = sheet.need("clip")
-        return REPLAYS
+    if clip := sheet.find("clip"):
+        first = sheet.table[clip].drop_nulls().head(1).cast(pl.String)
+        if sheet.has("replay") or first.str.starts_with(REFERENCE).any():
+            table.found["clip"] = clip
+            return REPLAYS
     if table.has_any("clip"):
         if table.has_any("time", "duration") and table.has_any("action"):
             return LOG

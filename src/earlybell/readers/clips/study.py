@@ -1,6 +1,6 @@
 """Joining logs, tables of clips and codes on the clip."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,10 +8,10 @@ import polars.selectors as cs
 
 from earlybell.errors import InputError
 from earlybell.readers.clips import roles
-from earlybell.readers.clips.codes import REFERENCE, verdicts, with_codes
+from earlybell.readers.clips.codes import verdicts, with_codes
 from earlybell.readers.clips.log import read_log, stacked
 from earlybell.readers.clips.observations import observed
-from earlybell.readers.clips.roles import OWN, Table
+from earlybell.readers.clips.roles import OWN, REFERENCE, Table
 from earlybell.readers.options import Options
 from earlybell.readers.ordinary.columns import as_text
 from earlybell.readers.rules import Rule
@@ -45,9 +45,13 @@ def read_study(
     label: str | None,
     clip_seconds: float,
     remembered: Mapping[str, str] | None = None,
+    needed: Collection[str] | None = None,
 ) -> Study:
+    """For a saved detector: the columns that were named by hand, and the others that it needs."""
     account = Account(timezone=options.timezone)
     tables, rule = roles.open_tables(sources, options, label, remembered or {}, account)
+    for table in tables:
+        table.needed = needed
 
     def having(*wanted: str) -> list[Table]:
         return [table for table in tables if table.role in wanted]
