@@ -9,9 +9,6 @@ from earlybell.readers.rules import COMPARISONS, Rule
 from earlybell.readers.values import in_one_case
 from earlybell.words import listing
 
-# Before a clip's name on a sheet of replays, so that no spreadsheet makes a number or date of it.
-REFERENCE = "clip:"
-
 
 def with_codes(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
     """Adds the table's `code` and `coder`. A sheet that names no coder is one person's."""
