@@ -8,6 +8,7 @@ from joblib import effective_n_jobs
 
 from earlybell.learn import patterns_search as kernels
 from earlybell.learn.forest.steps import Array
+from earlybell.learn.patterns_index import indexed
 from earlybell.learn.patterns_search import (
     ACTION,
     IS_KEPT,
@@ -17,11 +18,10 @@ from earlybell.learn.patterns_search import (
     PARENT,
     SUPPORT,
     VISITS,
-    Data,
     Limits,
     Work,
 )
-from earlybell.learn.sequences import Coded, starts_of
+from earlybell.learn.sequences import Coded
 from earlybell.learn.threads import shared
 
 ACTIONS_FOR_THREADS = 20_000
@@ -75,10 +75,9 @@ class Mine:
         n_jobs: int | None,
     ) -> None:
         self.floor = int(minimums[frequencies >= minimums].min())
-        is_used = frequencies >= self.floor
-        self.actions = [known.actions[code] for code in np.flatnonzero(is_used)]
-        self.frequencies = frequencies[is_used]
-        self.data = _indexed(known, weights, is_used, minimums)
+        used = np.argsort(-frequencies, kind="stable")[: (frequencies >= self.floor).sum()]
+        self.actions, self.frequencies = [known.actions[code] for code in used], frequencies[used]
+        self.data = indexed(known, weights, used, minimums)
         # No pattern is as long as a sequence with its spare place.
         beyond = int(np.diff(self.data.starts).max())
         self.length = min(int(length or beyond), beyond)
@@ -105,7 +104,7 @@ class Mine:
         tallies, branches = [work.tally for work in works], {}
 
         def is_within_limits() -> bool:
-            tally = np.sum(tallies, axis=0)
+            tally = sum(tallies[1:], tallies[0])
             return bool(tally[KEPT] <= limits.kept and tally[VISITS] <= limits.visits)
 
         def explore(work: Work) -> None:
@@ -125,23 +124,3 @@ class Mine:
             each(explore, works)
         tables = [Nodes.none().table, *(branches[first] for first in sorted(branches))]
         return Nodes(np.concatenate(tables)), is_within_limits()
-
-
-def _indexed(known: Coded, weights: Array, is_used: Array, minimums: Array) -> Data:
-    is_kept = is_used[known.codes] & np.repeat(weights > 0, np.diff(known.starts))
-    starts = np.append(0, starts_of(is_kept)[known.starts[1:]][weights > 0])
-    codes = (np.cumsum(is_used) - 1).astype(np.uint32)[known.codes[is_kept]]
-    codes = np.insert(codes, starts[1:], 0)
-    lasts, to_come = np.empty((2, len(codes)), np.uint32)
-    data = Data(
-        codes,
-        starts + np.arange(len(starts)),
-        weights[weights > 0],
-        minimums[is_used],
-        lasts,
-        np.empty(len(starts) - 1, np.uint32),
-        to_come,
-        np.empty(len(codes), np.int64),
-    )
-    kernels.index(data, np.full(len(data.minimums), -1))
-    return data

@@ -7,7 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from earlybell.learn.forest.lanes import lowest_bit
 from earlybell.learn.forest.steps import Array, Int, kernel, step
+from earlybell.learn.patterns_index import COMMON, Data
 
 U = np.uint64
 # The columns of a match, a pending node and a found node, and the cells of the tally.
@@ -15,21 +17,6 @@ OWNER, AFTER, ABOVE = range(3)
 PARENT, ACTION, SUPPORT, LENGTH, NEED = range(5)
 IS_KEPT = NEED
 NODES, KEPT, VISITS, STAMP = range(4)
-
-
-class Data(NamedTuple):
-    """Sequences end to end, each followed by one spare place."""
-
-    codes: Array
-    starts: Array
-    weights: Array
-    minimums: Array
-    # Each sequence's actions in the order of their last occurrence. From a place on, the actions
-    # still to come start at `to_come` in it, and have their bits, modulo 64, in `signs`.
-    lasts: Array
-    last_stops: Array
-    to_come: Array
-    signs: Array
 
 
 class Limits(NamedTuple):
@@ -47,7 +34,11 @@ class Work(NamedTuple):
     # For each prefix of the current pattern, from `levels[length]` on: the sequences that hold it,
     # the place after its earliest match, and the same sequence's row for the prefix before.
     matches: Array
+    signs: Array
+    weights: Array
     levels: Array
+    # By length: the common actions that followed that prefix often enough to be counted again.
+    hopes: Array
     pattern: Array
     counts: Array
     stamps: Array
@@ -63,29 +54,28 @@ class Work(NamedTuple):
         longest = int(np.diff(data.starts).max())
         matches = np.empty((len(data.codes) + 1, 3), np.uint32)
         matches[:sequences, OWNER], matches[:sequences, AFTER] = range(sequences), data.starts[:-1]
-        levels, pattern = np.zeros((2, longest + 2), np.int64)
-        levels[1] = sequences
+        signs, weights = np.empty((2, len(matches)), np.int64)
+        signs[:sequences] = data.signs[data.starts[:-1]]
+        levels, hopes, pattern = np.zeros((3, longest + 2), np.int64)
+        levels[1], hopes[0] = sequences, 2 ** min(kinds, COMMON) - 1
         counts, stamps = np.zeros((2, kinds), np.int64)
         pending = np.empty((min(visits + 1, longest * kinds) + kinds, 5), np.int64)
         found, walks = np.empty((1024, 5), np.int64), np.empty((sequences, 3), np.int64)
         tally = np.zeros(4, np.int64)
-        return cls(matches, levels, pattern, counts, stamps, walks, pending, found, tally)
-
-
-@kernel
-def index(data: Data, seen: Array) -> None:
-    """Fills the last four fields."""
-    free = len(data.lasts)
-    for sequence in range(len(data.weights) - 1, -1, -1):
-        end, signs = data.starts[sequence + 1] - 1, 0
-        data.last_stops[sequence], data.to_come[end], data.signs[end] = free, free, 0
-        for place in range(end - 1, data.starts[sequence] - 1, -1):
-            code = data.codes[place]
-            data.lasts[free - 1] = code
-            free -= seen[code] != sequence
-            seen[code] = sequence
-            signs |= 1 << (code & 63)
-            data.to_come[place], data.signs[place] = free, signs
+        return cls(
+            matches,
+            signs,
+            weights,
+            levels,
+            hopes,
+            pattern,
+            counts,
+            stamps,
+            walks,
+            pending,
+            found,
+            tally,
+        )
 
 
 @kernel
@@ -113,7 +103,7 @@ def search(data: Data, limits: Limits, work: Work, waiting: int) -> int:
                         support = 0
             if not support:
                 continue
-            _count(data, work, length)
+            _count(data, work, length, limits.support)
             # A pattern below its own minimum may yet be followed by an action with a lower one.
             lowest = need
             for code in range(len(counts)):
@@ -143,31 +133,52 @@ def _write(node: Array, parent: Int, action: Int, support: Int, length: Int) -> 
 
 @step
 def _project(data: Data, work: Work, length: Int, action: Int) -> None:
-    matches, start = work.matches, work.levels[length]
-    stop = start
+    matches, start, bit = work.matches, work.levels[length], min(action, COMMON)
+    stop = kept = start
     for row in range(work.levels[length - 1], start):
         matches[U(stop), ABOVE] = row
-        stop += data.signs[matches[U(row), AFTER]] >> (action & 63) & 1
-    kept = start
+        stop += work.signs[U(row)] >> bit & 1
     for row in range(start, stop):
         above = matches[U(row), ABOVE]
         owner, place = matches[above, OWNER], np.int64(matches[above, AFTER])
-        end = data.starts[owner + U(1)] - 1
-        while data.codes[U(place)] != action and place < end:
-            place += 1
+        if action < COMMON:
+            while not _ahead(data, action, place):
+                place += 32
+            place += lowest_bit(_ahead(data, action, place))
+        else:
+            while data.signs[U(place)] < 0 and data.codes[U(place)] != action:
+                place += 1
+            if data.signs[U(place)] >= 0:
+                continue
         matches[U(kept), OWNER], matches[U(kept), AFTER] = owner, place + 1
         matches[U(kept), ABOVE] = above
-        kept += place < end
+        work.signs[U(kept)], work.weights[U(kept)] = data.signs[U(place + 1)], data.weights[owner]
+        kept += 1
     work.levels[length + 1] = kept
 
 
 @step
-def _count(data: Data, work: Work, length: Int) -> None:
-    for row in range(work.levels[length], work.levels[length + 1]):
-        owner, place = work.matches[U(row), OWNER], work.matches[U(row), AFTER]
-        weight = data.weights[owner]
-        for at in range(data.to_come[place], data.last_stops[owner]):
-            work.counts[data.lasts[at]] += weight
+def _ahead(data: Data, action: Int, place: Int) -> Int:
+    return data.windows[U(action), U(place >> 5)] >> U(place & 31)
+
+
+@step
+def _count(data: Data, work: Work, length: Int, floor: Int) -> None:
+    """The weight of the matches that each action follows."""
+    start, stop = work.levels[length], work.levels[length + 1]
+    left = work.hopes[length] = work.hopes[length - 1]
+    while left:
+        code, count = lowest_bit(U(left)), 0
+        left &= left - 1
+        for row in range(U(start), U(stop)):
+            count += work.weights[row] if work.signs[row] & 1 << code else 0
+        work.counts[code] = count
+        work.hopes[length] ^= (count < floor) << code
+    if len(work.counts) > COMMON:
+        for row in range(start, stop):
+            owner, place = work.matches[U(row), OWNER], work.matches[U(row), AFTER]
+            for at in range(data.to_come[place], data.last_stops[owner]):
+                work.counts[data.lasts[at]] += work.weights[U(row)]
 
 
 @step
