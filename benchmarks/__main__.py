@@ -5,7 +5,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, forecast, kmodes, procrastination, readers, speed
+from benchmarks import accuracy, forecast, kmodes, procrastination, readers, sequences, speed
 
 PARTS = {
     "protocol": accuracy.protocol,
@@ -22,6 +22,10 @@ PARTS = {
     "naive-bayes": kmodes.naive_bayes,
     "procrastination": procrastination.accuracy,
     "procrastination-speed": procrastination.speed,
+    "distance": sequences.distance,
+    "affinity": sequences.affinity,
+    "affinity-agreement": sequences.agreement,
+    "patterns": sequences.patterns,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")

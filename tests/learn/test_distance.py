@@ -81,6 +81,13 @@ def test_threads_change_nothing():
     assert (nearest == alone[:, :400].argmin(axis=1)).all()
 
 
+@pytest.mark.parametrize("given", [iter, pl.Series])
+def test_very_many_sequences_keep_their_order(given):
+    sequences = [[1], [2, 2], [3, 1, 3]]
+    nearest, _ = SequenceDistance.fit(sequences).nearest(given(sequences * 20_000), sequences)
+    assert nearest.tolist() == [0, 1, 2] * 20_000
+
+
 @pytest.mark.parametrize("kind", [pl.String, pl.Categorical, pl.Enum(list("3210")), pl.Int64])
 def test_a_list_column_is_read_like_lists(kind):
     texts = [[*map(str, each)] for each in drawn(0, 40, 4, range(4))] + [["1", None]]

@@ -91,6 +91,13 @@ def test_a_very_long_sequence_is_cut_to_its_shortest_patterns_or_closed_to_itsel
     assert found.counts == {tuple(long): 2} and not found.is_cut
 
 
+def test_closed_patterns_are_found_beyond_a_great_many_that_are_not():
+    found = mine_patterns([range(2000)], closed=True, max_length=5, max_patterns=3)
+    assert found.is_cut and list(found.counts) == [(0, 1, 2, 3, last) for last in (4, 5, 6)]
+    found = mine_patterns([range(2000)], closed=True, max_patterns=3)
+    assert not found.is_cut and found.counts == {tuple(range(2000)): 1}
+
+
 def test_a_cut_that_was_not_asked_for_gives_a_warning():
     with pytest.warns(UserWarning, match="too many patterns"):
         found = mine_patterns([range(30)])

@@ -95,9 +95,8 @@ class AffinityPropagation(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(pairwise_distances_argmin(*inputs.centred(X, self.cluster_centers_)))
 
     def _checked(self, X: Any) -> tuple[Any, Array | None]:
-        check_scalar(
-            self.damping, "damping", Real, min_val=0.5, max_val=1, include_boundaries="left"
-        )
+        if not (isinstance(self.damping, Real) and 0.5 <= self.damping < 1):
+            raise ValueError(f"damping must be at least 0.5 and below 1, not {self.damping!r}.")
         for name in ("max_iter", "convergence_iter"):
             check_scalar(getattr(self, name), name, Integral, min_val=1)
         if self.affinity == "precomputed":

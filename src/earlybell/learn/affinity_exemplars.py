@@ -8,7 +8,7 @@ from earlybell.learn.affinity_inputs import blocks
 from earlybell.learn.forest.steps import Array
 
 # A choice is plainly poor if simple changes would win back this share of what it loses.
-POOR = 0.05
+POOR = 0.1
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def euclidean(X: Any, preference: Array | None) -> Array:
 
 
 def precision(some_rows: Array, preference: Array | None) -> type:
-    """Single precision for a large matrix, if it tells near neighbours apart with digits to spare."""
+    """Single precision for a large matrix, if it easily tells near neighbours apart."""
     if some_rows.shape[1] <= ROWS_IN_DOUBLE:
         return np.float64
     ordered = np.sort(some_rows.astype(float), axis=1)

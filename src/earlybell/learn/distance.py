@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from earlybell.learn.distance_pairs import TILE, Batch, Scratch, complete, fill
 from earlybell.learn.forest.steps import Array
-from earlybell.learn.sequences import Coded, Sequences, coded
+from earlybell.learn.sequences import Coded, Sequences, batches, coded
 from earlybell.learn.threads import shared, slices
 
 EQUAL_WEIGHTS = (0.25, 0.25, 0.25, 0.25)
 STEPS_FOR_THREADS = 1_000_000
+BATCH = 50_000
 # Threads take about this many pairs at a time, in no more than so many rows.
 PAIRS_IN_PART, ROWS_IN_PART = 500_000, 4096
 
@@ -75,30 +76,19 @@ class SequenceDistance:
         ones = coded(sequences)
         if others is None:
             return _Job(self, ones, ones).square(dtype, n_jobs)
-        job = _Job(self, ones, coded(others))
-        out = np.empty((len(ones), len(job.others)), dtype)
-        with shared(n_jobs, job.is_large) as each:
-            each(lambda part: job.fill_rows(part, out[part]), job.parts)
-        shape = (len(ones.copy_of), len(job.others.copy_of))
-        return out if out.shape == shape else out[np.ix_(ones.copy_of, job.others.copy_of)]
+        return _Job(self, ones, coded(others)).across(dtype, n_jobs)
 
     def nearest(
         self, sequences: Sequences, exemplars: Sequences, *, n_jobs: int | None = -1
     ) -> tuple[Array, Array]:
         """Each sequence's nearest exemplar, the first of equals, and the distance to it."""
-        job = _Job(self, coded(sequences), coded(exemplars))
-        if not len(job.others):
+        known = coded(exemplars)
+        if not len(known):
             raise ValueError("There must be at least one exemplar.")
-        best, distances = np.empty(len(job.ones), np.int64), np.empty(len(job.ones), np.float32)
-
-        def choose(part: slice) -> None:
-            out = np.empty((part.stop - part.start, len(job.others)), np.float32)
-            job.fill_rows(part, out)
-            best[part], distances[part] = out.argmin(axis=1), out.min(axis=1)
-
-        with shared(n_jobs, job.is_large) as each:
-            each(choose, job.parts)
-        return _firsts(job.others)[best][job.ones.copy_of], distances[job.ones.copy_of]
+        found = [(np.empty(0, np.int64), np.empty(0, np.float32))]
+        found += (_Job(self, each, known).nearest(n_jobs) for each in batches(sequences, BATCH))
+        best, distances = map(np.concatenate, zip(*found, strict=True))
+        return best, distances
 
 
 class _Job:
@@ -127,11 +117,24 @@ class _Job:
             len(ones), max(min(size, len(ones) // 16) if self.is_large else size, 1)
         )
 
-    def fill_rows(self, part: slice, out: Array) -> None:
-        starts = self.ones.starts[part.start : part.stop + 1]
-        batch = Batch.of(self.recoded[self.ones.codes[starts[0] : starts[-1]]], starts - starts[0])
-        rows, columns = map(np.arange, out.shape)
-        self._fill(batch, rows, columns, 0, False, out)
+    def across(self, dtype: DTypeLike, n_jobs: int | None) -> Array:
+        out = np.empty((len(self.ones), len(self.others)), dtype)
+        with shared(n_jobs, self.is_large) as each:
+            each(lambda part: self._fill_rows(part, out[part]), self.parts)
+        rows, columns = self.ones.copy_of, self.others.copy_of
+        return out if out.shape == (len(rows), len(columns)) else out[np.ix_(rows, columns)]
+
+    def nearest(self, n_jobs: int | None) -> tuple[Array, Array]:
+        best, distances = np.empty(len(self.ones), np.int64), np.empty(len(self.ones), np.float32)
+
+        def choose(part: slice) -> None:
+            out = np.empty((part.stop - part.start, len(self.others)), np.float32)
+            self._fill_rows(part, out)
+            best[part], distances[part] = out.argmin(axis=1), out.min(axis=1)
+
+        with shared(n_jobs, self.is_large) as each:
+            each(choose, self.parts)
+        return _firsts(self.others)[best][self.ones.copy_of], distances[self.ones.copy_of]
 
     def square(self, dtype: DTypeLike, n_jobs: int | None) -> Array:
         firsts, size = _firsts(self.ones), len(self.ones.copy_of)
@@ -143,6 +146,12 @@ class _Job:
             )
             each(lambda part: complete(source, part.start, part.stop, out), slices(size, TILE))
         return out
+
+    def _fill_rows(self, part: slice, out: Array) -> None:
+        starts = self.ones.starts[part.start : part.stop + 1]
+        batch = Batch.of(self.recoded[self.ones.codes[starts[0] : starts[-1]]], starts - starts[0])
+        rows, columns = map(np.arange, out.shape)
+        self._fill(batch, rows, columns, 0, False, out)
 
     def _fill(
         self, batch: Batch, rows: Array, columns: Array, skip: int, is_square: bool, out: Array

@@ -94,7 +94,13 @@ def _commonest(mine: Mine, bound: int) -> Nodes:
     if support is None:
         return best
     length = _edge(lambda length: is_too_much(support, length), mine.length, 0)
-    return best if length is None else best.joined(mine.first_ties(support, length))
+    if length is None:
+        return best
+    best = best.joined(mine.first_ties(support, length, length))
+    if len(best) < bound and length < mine.length:
+        # The search was spent on short patterns that were not closed.
+        best = best.joined(mine.first_ties(support, length + 1, mine.length))
+    return best
 
 
 def _edge(is_too_much: Callable[[int], bool | None], much: int, little: int) -> int | None:

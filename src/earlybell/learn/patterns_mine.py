@@ -6,19 +6,17 @@ from typing import Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 
-from earlybell.learn import patterns_search as kernels
 from earlybell.learn.forest.steps import Array
 from earlybell.learn.patterns_index import indexed
-from earlybell.learn.patterns_search import (
+from earlybell.learn.patterns_search import Limits, search
+from earlybell.learn.patterns_work import (
     ACTION,
     IS_KEPT,
     KEPT,
     LENGTH,
     NODES,
-    PARENT,
     SUPPORT,
     VISITS,
-    Limits,
     Work,
 )
 from earlybell.learn.sequences import Coded
@@ -31,13 +29,13 @@ VISITS_EACH, SPARE_VISITS = 20, 100_000
 
 @dataclass(frozen=True)
 class Nodes:
-    """A tree of patterns in the order of a dictionary. A parent is given by how far back it is."""
+    """Patterns and their prefixes in the order of a dictionary, each with its last action only."""
 
     table: Array
 
     @classmethod
     def none(cls) -> Self:
-        return cls(np.empty((0, 5), np.int64))
+        return cls(np.empty((0, 4), np.int64))
 
     def __len__(self) -> int:
         return int(self.table[:, IS_KEPT].sum())
@@ -49,15 +47,13 @@ class Nodes:
         table = self.table
         rows = np.flatnonzero(table[:, IS_KEPT])
         rows = rows[np.lexsort((table[rows, LENGTH], -table[rows, SUPPORT]))[:bound]]
-        names, lengths = np.fromiter(actions, object), table[rows, LENGTH]
-        patterns = np.empty(len(rows), object)
-        for length in np.unique(lengths):
-            at, columns = rows[lengths == length], []
-            for _ in range(length):
-                columns.append(names[table[at, ACTION]].tolist())
-                at = at - table[at, PARENT]
-            patterns[lengths == length] = np.fromiter(zip(*columns[::-1], strict=True), object)
-        return dict(zip(patterns.tolist(), table[rows, SUPPORT].tolist(), strict=True))
+        patterns = dict.fromkeys(rows.tolist(), tuple[Any, ...]())
+        path: list[Any] = []
+        for row, (code, length) in enumerate(zip(*table.T[[ACTION, LENGTH]].tolist(), strict=True)):
+            path[length - 1 :] = (actions[code],)
+            if row in patterns:
+                patterns[row] = tuple(path)
+        return dict(zip(patterns.values(), table[rows, SUPPORT].tolist(), strict=True))
 
 
 class Mine:
@@ -90,11 +86,11 @@ class Mine:
         nodes, is_whole = self._search(support, tied_length or self.length, self.threads)
         return nodes if is_whole else None
 
-    def first_ties(self, support: int, length: int) -> Nodes:
-        """As many as the limits allow with just this support and length, in order."""
-        nodes, _ = self._search(support, length, 1)
+    def first_ties(self, support: int, shortest: int, longest: int) -> Nodes:
+        """As many as the limits allow with just this support and such a length, in order."""
+        nodes, _ = self._search(support, longest, 1)
         table = nodes.table
-        table[:, IS_KEPT] &= (table[:, SUPPORT] == support) & (table[:, LENGTH] == length)
+        table[:, IS_KEPT] &= (table[:, SUPPORT] == support) & (table[:, LENGTH] >= shortest)
         return nodes
 
     def _search(self, support: int, tied_length: int, threads: int) -> tuple[Nodes, bool]:
@@ -109,14 +105,13 @@ class Mine:
 
         def explore(work: Work) -> None:
             for first in firsts:
-                work.pending[0] = 0, first, self.frequencies[first], 1, self.data.minimums[first]
+                work.pending[0] = first, self.frequencies[first], 1, self.data.minimums[first]
                 work.tally[NODES], waiting = 0, 1
                 while waiting and is_within_limits():
                     if work.tally[NODES] == len(work.found):
                         work = work._replace(found=np.concatenate([work.found, work.found]))
-                    waiting = kernels.search(self.data, limits, work, waiting)
-                branches[first] = branch = work.found[: work.tally[NODES]].copy()
-                branch[:, PARENT] = np.arange(len(branch)) - branch[:, PARENT]
+                    waiting = search(self.data, limits, work, waiting)
+                branches[first] = work.found[: work.tally[NODES]].copy()
                 if waiting:
                     return
 

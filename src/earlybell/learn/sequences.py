@@ -1,9 +1,9 @@
 """Sequences of any hashable actions, as numbers, with each distinct sequence held once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,16 @@ def coded(sequences: Sequences) -> Coded:
         map(actions.__getitem__, chain.from_iterable(numbers)), np.int32, starts[-1]
     )
     return Coded(list(actions), codes, starts, copy_of)
+
+
+def batches(sequences: Sequences, size: int) -> Iterator[Coded]:
+    if isinstance(sequences, pl.Series):
+        for start in range(0, len(sequences), size):
+            yield coded(sequences.slice(start, size))
+    else:
+        rest = iter(sequences)
+        while len(batch := coded(islice(rest, size))):
+            yield batch
 
 
 def starts_of(lengths: Array) -> Array:
