@@ -13,6 +13,7 @@ from benchmarks import (
     kmodes,
     procrastination,
     readers,
+    sequences,
     speed,
 )
 
@@ -35,6 +36,10 @@ PARTS = {
     "procrastination-speed": procrastination.speed,
     "audits": audits.simulated,
     "audits-public": audits.public,
+    "distance": sequences.distance,
+    "affinity": sequences.affinity,
+    "affinity-agreement": sequences.agreement,
+    "patterns": sequences.patterns,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")

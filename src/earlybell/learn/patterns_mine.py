@@ -6,22 +6,20 @@ from typing import Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 
-from earlybell.learn import patterns_search as kernels
 from earlybell.learn.forest.steps import Array
-from earlybell.learn.patterns_search import (
+from earlybell.learn.patterns_index import indexed
+from earlybell.learn.patterns_search import Limits, search
+from earlybell.learn.patterns_work import (
     ACTION,
     IS_KEPT,
     KEPT,
     LENGTH,
     NODES,
-    PARENT,
     SUPPORT,
     VISITS,
-    Data,
-    Limits,
     Work,
 )
-from earlybell.learn.sequences import Coded, starts_of
+from earlybell.learn.sequences import Coded
 from earlybell.learn.threads import shared
 
 ACTIONS_FOR_THREADS = 20_000
@@ -31,13 +29,13 @@ VISITS_EACH, SPARE_VISITS = 20, 100_000
 
 @dataclass(frozen=True)
 class Nodes:
-    """A tree of patterns in the order of a dictionary. A parent is given by how far back it is."""
+    """Patterns and their prefixes in the order of a dictionary, each with its last action only."""
 
     table: Array
 
     @classmethod
     def none(cls) -> Self:
-        return cls(np.empty((0, 5), np.int64))
+        return cls(np.empty((0, 4), np.int64))
 
     def __len__(self) -> int:
         return int(self.table[:, IS_KEPT].sum())
@@ -49,15 +47,13 @@ class Nodes:
         table = self.table
         rows = np.flatnonzero(table[:, IS_KEPT])
         rows = rows[np.lexsort((table[rows, LENGTH], -table[rows, SUPPORT]))[:bound]]
-        names, lengths = np.fromiter(actions, object), table[rows, LENGTH]
-        patterns = np.empty(len(rows), object)
-        for length in np.unique(lengths):
-            at, columns = rows[lengths == length], []
-            for _ in range(length):
-                columns.append(names[table[at, ACTION]].tolist())
-                at = at - table[at, PARENT]
-            patterns[lengths == length] = np.fromiter(zip(*columns[::-1], strict=True), object)
-        return dict(zip(patterns.tolist(), table[rows, SUPPORT].tolist(), strict=True))
+        patterns = dict.fromkeys(rows.tolist(), tuple[Any, ...]())
+        path: list[Any] = []
+        for row, (code, length) in enumerate(zip(*table.T[[ACTION, LENGTH]].tolist(), strict=True)):
+            path[length - 1 :] = (actions[code],)
+            if row in patterns:
+                patterns[row] = tuple(path)
+        return dict(zip(patterns.values(), table[rows, SUPPORT].tolist(), strict=True))
 
 
 class Mine:
@@ -75,10 +71,9 @@ class Mine:
         n_jobs: int | None,
     ) -> None:
         self.floor = int(minimums[frequencies >= minimums].min())
-        is_used = frequencies >= self.floor
-        self.actions = [known.actions[code] for code in np.flatnonzero(is_used)]
-        self.frequencies = frequencies[is_used]
-        self.data = _indexed(known, weights, is_used, minimums)
+        used = np.argsort(-frequencies, kind="stable")[: (frequencies >= self.floor).sum()]
+        self.actions, self.frequencies = [known.actions[code] for code in used], frequencies[used]
+        self.data = indexed(known, weights, used, minimums)
         # No pattern is as long as a sequence with its spare place.
         beyond = int(np.diff(self.data.starts).max())
         self.length = min(int(length or beyond), beyond)
@@ -91,11 +86,11 @@ class Mine:
         nodes, is_whole = self._search(support, tied_length or self.length, self.threads)
         return nodes if is_whole else None
 
-    def first_ties(self, support: int, length: int) -> Nodes:
-        """As many as the limits allow with just this support and length, in order."""
-        nodes, _ = self._search(support, length, 1)
+    def first_ties(self, support: int, shortest: int, longest: int) -> Nodes:
+        """As many as the limits allow with just this support and such a length, in order."""
+        nodes, _ = self._search(support, longest, 1)
         table = nodes.table
-        table[:, IS_KEPT] &= (table[:, SUPPORT] == support) & (table[:, LENGTH] == length)
+        table[:, IS_KEPT] &= (table[:, SUPPORT] == support) & (table[:, LENGTH] >= shortest)
         return nodes
 
     def _search(self, support: int, tied_length: int, threads: int) -> tuple[Nodes, bool]:
@@ -105,19 +100,18 @@ class Mine:
         tallies, branches = [work.tally for work in works], {}
 
         def is_within_limits() -> bool:
-            tally = np.sum(tallies, axis=0)
+            tally = sum(tallies[1:], tallies[0])
             return bool(tally[KEPT] <= limits.kept and tally[VISITS] <= limits.visits)
 
         def explore(work: Work) -> None:
             for first in firsts:
-                work.pending[0] = 0, first, self.frequencies[first], 1, self.data.minimums[first]
+                work.pending[0] = first, self.frequencies[first], 1, self.data.minimums[first]
                 work.tally[NODES], waiting = 0, 1
                 while waiting and is_within_limits():
                     if work.tally[NODES] == len(work.found):
                         work = work._replace(found=np.concatenate([work.found, work.found]))
-                    waiting = kernels.search(self.data, limits, work, waiting)
-                branches[first] = branch = work.found[: work.tally[NODES]].copy()
-                branch[:, PARENT] = np.arange(len(branch)) - branch[:, PARENT]
+                    waiting = search(self.data, limits, work, waiting)
+                branches[first] = work.found[: work.tally[NODES]].copy()
                 if waiting:
                     return
 
@@ -125,23 +119,3 @@ class Mine:
             each(explore, works)
         tables = [Nodes.none().table, *(branches[first] for first in sorted(branches))]
         return Nodes(np.concatenate(tables)), is_within_limits()
-
-
-def _indexed(known: Coded, weights: Array, is_used: Array, minimums: Array) -> Data:
-    is_kept = is_used[known.codes] & np.repeat(weights > 0, np.diff(known.starts))
-    starts = np.append(0, starts_of(is_kept)[known.starts[1:]][weights > 0])
-    codes = (np.cumsum(is_used) - 1).astype(np.uint32)[known.codes[is_kept]]
-    codes = np.insert(codes, starts[1:], 0)
-    lasts, to_come = np.empty((2, len(codes)), np.uint32)
-    data = Data(
-        codes,
-        starts + np.arange(len(starts)),
-        weights[weights > 0],
-        minimums[is_used],
-        lasts,
-        np.empty(len(starts) - 1, np.uint32),
-        to_come,
-        np.empty(len(codes), np.int64),
-    )
-    kernels.index(data, np.full(len(data.minimums), -1))
-    return data
