@@ -6,10 +6,12 @@ from earlybell.api.forecast import forecast
 from earlybell.api.procrastination import procrastination, procrastination_blanks
 from earlybell.api.reading import convert, read
 from earlybell.api.risk import check, train, weekly_features
+from earlybell.api.strategies import strategies
 from earlybell.errors import InputError
 from earlybell.report.behaviour_results import BehaviourResult, ReplaysResult
 from earlybell.report.procrastination.result import ProcrastinationResult
 from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, TrainResult
+from earlybell.report.strategies.result import StrategiesResult
 from earlybell.tables import Tables, as_of, end_of_week
 
 __all__ = [
@@ -20,6 +22,7 @@ __all__ = [
     "InputError",
     "ProcrastinationResult",
     "ReplaysResult",
+    "StrategiesResult",
     "Tables",
     "TrainResult",
     "as_of",
@@ -32,6 +35,7 @@ __all__ = [
     "procrastination",
     "procrastination_blanks",
     "read",
+    "strategies",
     "train",
     "weekly_features",
 ]

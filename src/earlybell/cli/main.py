@@ -2,6 +2,17 @@
 
 # isort: skip_file
 from earlybell.cli.app import app
-from earlybell.cli import check, train, forecast, procrastination, behaviour, convert, demo
+from earlybell.cli import check, train, forecast, procrastination, behaviour, strategies
+from earlybell.cli import convert, demo
 
-__all__ = ["app", "behaviour", "check", "convert", "demo", "forecast", "procrastination", "train"]
+__all__ = [
+    "app",
+    "behaviour",
+    "check",
+    "convert",
+    "demo",
+    "forecast",
+    "procrastination",
+    "strategies",
+    "train",
+]

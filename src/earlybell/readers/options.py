@@ -11,6 +11,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from earlybell.errors import InputError
 from earlybell.readers.days import ORDERS
 
+# A file, or the new name of each kind: none to drop it, or two for its first and later occurrences.
+Recoding = Mapping[str, str | tuple[str | None, str | None] | None] | PathLike[str] | str
+
 
 class ReadOptions(TypedDict, total=False):
     """The keyword arguments that every public function takes for reading its input."""
@@ -23,7 +26,7 @@ class ReadOptions(TypedDict, total=False):
     timezone: str | None
     download_timezone: str | None
     date_order: str | None
-    recode: Mapping[str, str | None] | PathLike[str] | str | None
+    recode: Recoding | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Options:
     timezone: str | None = None
     download_timezone: str | None = None
     date_order: str | None = None
-    recode: Mapping[str, str | None] | PathLike[str] | str | None = None
+    recode: Recoding | None = None
     # Further columns of the students table that a model is to take.
     use: list[str] = field(default_factory=list)
     # The columns of a table that is read apart, such as a profile. Options may name these too.

@@ -15,6 +15,11 @@ COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": oper
 EXAMPLES = "Write it like Overall<40, Grade=F, Result=Fail,Withdrawn or Final<=median."
 
 
+def column_of(rule: str) -> str:
+    """As it is written, for looking it up before the rule is parsed."""
+    return re.split("[<>=!]", rule)[0].strip()
+
+
 @dataclass(frozen=True)
 class Rule:
     column: str

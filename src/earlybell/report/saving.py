@@ -22,6 +22,7 @@ HEADERS = {
     "forecast": b"student,risk,predicted",
     "behaviour": b",share_of_time,",
     "procrastination": b",level,predicted_level,",
+    "strategies": b"student,risk,flagged,",
 }
 
 

@@ -1,0 +1,1 @@
+"""How students go about a task, and which ways end in stopping."""

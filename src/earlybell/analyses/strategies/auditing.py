@@ -1,0 +1,102 @@
+"""Finding actions and scores that give the outcome away, and students who are copies."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from earlybell.analyses.strategies.study import Study
+from earlybell.evaluation.copied_logs import log_families
+from earlybell.evaluation.leaks import COPY, COPY_IF_NUMBER, Leak, restatement
+from earlybell.words import listing
+
+# A final answer's mark is among so many last actions of a student's work.
+ENDING = 2
+PURE = 0.9
+# Short logs agree by chance, and so do those whose clock only counts the steps.
+FEWEST_FOR_A_COPY, FEWEST_GAPS = 20, 10
+# Stands among the actions that are unseen at the end for the score of the last sequence.
+LAST_SCORE = "\x1fscore"
+
+ACTIONS, STOPPED = pl.col("actions"), pl.col("stopped")
+IS_LAST = pl.col("who").is_last_distinct()
+
+
+@dataclass(frozen=True)
+class Restating:
+    leaks: list[Leak]
+    anywhere: list[str]
+    at_end: list[str]
+    marks: list[str]
+
+
+def restating(study: Study) -> Restating:
+    """Nothing done early can restate an absence later on, so only --fail has actions audited."""
+    early = study.early.with_columns(stopped=study.stopped.gather(study.early["who"]))
+    early = early.drop_nulls("stopped")
+    last, found = early.filter(IS_LAST), Restating([], [], [], [])
+    for column in study.marks:
+        if leak := restatement(column.gather(last["who"]), last["stopped"]):
+            found.leaks.append(leak)
+            found.marks.append(column.name)
+    if study.rule is None:
+        return found
+    if last["score"].count() and (leak := restatement(last["score"], last["stopped"])):
+        found.leaks.append(leak)
+        found.at_end.append(LAST_SCORE)
+    for place in range(1, ENDING + 1):
+        final = last.select(ACTIONS.list.get(-place, null_on_oob=True), STOPPED)
+        if leak := restatement(final["actions"], final["stopped"]):
+            rates = final.drop_nulls().group_by("actions").agg(STOPPED.mean()).sort("actions")
+            kinds = rates.filter(~STOPPED.is_between(1 - PURE, PURE))["actions"].to_list()
+            found.leaks.append(Leak(f"last action: {listing(kinds, 4)}", COPY, leak.finding, True))
+            found.at_end.extend(kinds)
+            break
+    for kind, wrong in _markers(early, last["stopped"]):
+        if kind not in found.at_end:
+            right = (
+                f"alone it tells the outcome of {last.height - wrong:,} of {last.height:,} students"
+            )
+            found.leaks.append(Leak(f"action: {kind}", COPY, right, True))
+            found.anywhere.append(kind)
+    return found
+
+
+def _markers(early: pl.DataFrame, stopped: pl.Series) -> list[tuple[str, int]]:
+    """Actions such as "certificate": done once, by all with one outcome and none with the other."""
+    failures, passes = int(stopped.sum()), int((~stopped).sum())
+    done = early.explode("actions", empty_as_null=False).group_by("who", "actions", "stopped").len()
+    kinds = done.group_by("actions").agg(
+        lead=(2 * STOPPED.cast(pl.Int64) - 1).sum(), times=pl.median("len")
+    )
+    wrong = pl.min_horizontal(failures - pl.col("lead"), passes + pl.col("lead"))
+    is_marker = (wrong <= COPY_IF_NUMBER * min(failures, passes)) & (pl.col("times") == 1)
+    return kinds.filter(is_marker).select("actions", wrong).sort("actions").rows()
+
+
+def without(early: pl.DataFrame, anywhere: list[str], at_end: list[str]) -> pl.DataFrame:
+    """A sequence with nothing left keeps one blank action, so that its student keeps a risk."""
+    if not (anywhere or at_end):
+        return early
+    early = early.with_columns(pl.when(~IS_LAST | (LAST_SCORE not in at_end)).then("score"))
+    steps = early.with_row_index().explode("actions", "seconds", empty_as_null=False)
+    is_ending = pl.int_range(pl.len(), 0, -1).over("who") <= ENDING
+    is_unseen = ACTIONS.is_in(anywhere) | (is_ending & ACTIONS.is_in(at_end))
+    kept = steps.filter(~is_unseen).group_by("index").agg("actions", "seconds")
+    # The last action has no next one, whether or not there was one to leave out.
+    timed = pl.col("seconds").list.shift(1).list.shift(-1)
+    return (
+        early.drop("actions", "seconds")
+        .with_row_index()
+        .join(kept, "index", "left", maintain_order="left")
+        .with_columns(ACTIONS.fill_null([""]), timed.fill_null(pl.lit([None], pl.List(pl.Float64))))
+        .drop("index")
+    )
+
+
+def copies(study: Study, who: pl.Series) -> pl.Series:
+    """The family of each of these students. Times must agree: many honestly act alike."""
+    actions = study.work.actions.filter(pl.len().over("who") >= FEWEST_FOR_A_COPY)
+    if actions.select(pl.col("at").diff().over("who").n_unique()).item() < FEWEST_GAPS:
+        return pl.repeat(None, len(who), dtype=pl.Int64, eager=True)
+    events = actions.select("action", "item", student="who", time="at")
+    return log_families(events, who.to_frame("student"))

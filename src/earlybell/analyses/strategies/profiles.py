@@ -1,0 +1,128 @@
+"""Sequences as points, so that clusters can be joined and any sequence given to one.
+
+A profile holds the roots of a sequence's shares of each action and each pair of neighbours. One
+stray action hardly moves it, whereas it can decide the distance to a single exemplar.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from earlybell.analyses.strategies.model import Sorter
+from earlybell.features.sequences_counts import THEN, Counts
+from earlybell.learn.counting import Floats
+from earlybell.learn.resampling import Rows
+
+MOST_TERMS = 2000
+# A stray action makes two stray pairs, so a pair counts for less.
+PAIR = 0.5
+MOST_ROUNDS = 20
+# Added to squared distances, so that a few identical sequences are no perfect cluster.
+BLUR = 0.1
+# The middle part of the line from one centre to another.
+BORDER = 0.4
+
+
+def unordered(sequences: pl.Series, delimiters: list[str]) -> pl.Series:
+    """With the actions between one delimiter and the next in alphabetical order."""
+    if not delimiters:
+        return sequences
+    ends = pl.col("action").is_in(delimiters)
+    steps = sequences.to_frame("action").with_row_index().explode("action", empty_as_null=False)
+    ordered = steps.sort("index", ends.cum_sum() - ends, ends, "action")
+    return ordered.group_by("index", maintain_order=True).agg("action")["action"]
+
+
+def profiles(counts: Counts, terms: list[str], lengths: pl.Series) -> Any:
+    weights = np.where([THEN in term for term in terms], PAIR, 1) / (1 + PAIR)
+    shares = counts.only(terms).multiply(weights).multiply(1 / lengths.to_numpy()[:, None])
+    return shares.tocsr().sqrt()
+
+
+def sort(sorter: Sorter, sequences: pl.Series) -> Rows:
+    """The number of each sequence's archetype."""
+    return np.asarray(distances_to_centres(sorter, sequences).argmin(axis=1))
+
+
+def distances_to_centres(sorter: Sorter, sequences: pl.Series) -> Floats:
+    counts = Counts.of(unordered(sequences, sorter.delimiters))
+    points = profiles(counts, sorter.terms, sequences.list.len())
+    return squared_distances(points, np.array(sorter.centres))
+
+
+def squared_distances(points: Any, centres: Floats) -> Floats:
+    own = points.power(2).sum(axis=1)[:, None]
+    return np.asarray((own - 2 * points @ centres.T + (centres**2).sum(axis=1)).clip(0))
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Weighted points in groups, which are numbered from 0 with none empty."""
+
+    points: Any
+    weights: Floats
+    labels: Rows
+    sizes: Floats
+    centres: Floats
+
+    @classmethod
+    def of(cls, points: Any, weights: Floats, labels: Rows) -> "Partition":
+        labels = np.unique_inverse(labels).inverse_indices
+        sizes = np.bincount(labels, weights)
+        members = csr_array((weights / sizes[labels], (labels, np.arange(len(labels)))))
+        return cls(points, weights, labels, sizes, (members @ points).toarray())
+
+    def extended(self, points: Any, weights: Floats) -> "Partition":
+        """Other points, each in the group with the nearest centre."""
+        return Partition.of(points, weights, squared_distances(points, self.centres).argmin(axis=1))
+
+    def settled(self) -> "Partition":
+        """After moving each point to the nearest centre, until none moves."""
+        now = self
+        for _ in range(MOST_ROUNDS):
+            labels = squared_distances(now.points, now.centres).argmin(axis=1)
+            if np.array_equal(labels, now.labels):
+                break
+            now = Partition.of(now.points, now.weights, labels)
+        return now
+
+    def joined(self) -> "Partition":
+        """With one group fewer: the two whose joining adds the least spread (Ward, 1963)."""
+        costs = self._apart() / np.add.outer(1 / self.sizes, 1 / self.sizes)
+        np.fill_diagonal(costs, np.inf)
+        one, other = np.unravel_index(costs.argmin(), costs.shape)
+        labels = np.where(self.labels == other, one, self.labels)
+        return Partition.of(self.points, self.weights, labels)
+
+    def spread(self) -> float:
+        """The mean squared distance from a point to its centre."""
+        whole = self.weights @ self.points.power(2).sum(axis=1)
+        return float(max(whole - self.sizes @ (self.centres**2).sum(axis=1), 0) / self.sizes.sum())
+
+    def separation(self) -> float:
+        """The mean silhouette (Rousseeuw, 1987), with root mean squares for mean distances."""
+        squares, own = squared_distances(self.points, self.centres), np.arange(len(self.labels))
+        squares += np.bincount(self.labels, self.weights * squares[own, self.labels]) / self.sizes
+        size = self.sizes[self.labels]
+        within = np.sqrt(squares[own, self.labels] * size / np.maximum(size - 1, 1) + BLUR)
+        squares[own, self.labels] = np.inf
+        beside = np.sqrt(squares.min(axis=1) + BLUR)
+        widths = (beside - within) / np.maximum(beside, within)
+        return float(np.average(widths * (size > 1), weights=self.weights))
+
+    def overlap(self) -> float:
+        """The share of the points that lie near the border between their two nearest centres."""
+        if len(self.sizes) == 1:
+            return 0.0
+        squares = squared_distances(self.points, self.centres)
+        nearest, second = np.argsort(squares, axis=1)[:, :2].T
+        lead = np.diff(np.sort(squares, axis=1)[:, :2])[:, 0]
+        return float(
+            np.average(lead < BORDER * self._apart()[nearest, second], weights=self.weights)
+        )
+
+    def _apart(self) -> Floats:
+        return squared_distances(csr_array(self.centres), self.centres)

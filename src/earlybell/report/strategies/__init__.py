@@ -1,0 +1,1 @@
+"""What `strategies` shows and writes."""
