@@ -6,6 +6,7 @@ import polars as pl
 
 from earlybell.analyses.strategies.study import Study
 from earlybell.evaluation.copied_logs import log_families
+from earlybell.evaluation.families import as_families, together
 from earlybell.evaluation.leaks import COPY, COPY_IF_NUMBER, Leak, restatement
 from earlybell.words import listing
 
@@ -13,7 +14,7 @@ from earlybell.words import listing
 ENDING = 2
 PURE = 0.9
 # Short logs agree by chance, and so do those whose clock only counts the steps.
-FEWEST_FOR_A_COPY, FEWEST_GAPS = 20, 10
+FEWEST_GAPS = 10
 # Stands among the actions that are unseen at the end for the score of the last sequence.
 LAST_SCORE = "\x1fscore"
 
@@ -94,9 +95,13 @@ def without(early: pl.DataFrame, anywhere: list[str], at_end: list[str]) -> pl.D
 
 
 def copies(study: Study, who: pl.Series) -> pl.Series:
-    """The family of each of these students. Times must agree: many honestly act alike."""
-    actions = study.work.actions.filter(pl.len().over("who") >= FEWEST_FOR_A_COPY)
-    if actions.select(pl.col("at").diff().over("who").n_unique()).item() < FEWEST_GAPS:
-        return pl.repeat(None, len(who), dtype=pl.Int64, eager=True)
-    events = actions.select("action", "item", student="who", time="at")
-    return log_families(events, who.to_frame("student"))
+    """The family of each of these students. Times must agree, since many honestly act alike."""
+    gaps = pl.col("at").diff().round(3).n_unique().over("who")
+    timed = study.work.actions.filter(gaps >= FEWEST_GAPS)
+    if study.work.is_dated and timed.height:
+        events = timed.select("action", "item", student="who", time="at")
+        return log_families(events, who.to_frame("student"))
+    # Seconds since the start are much alike for everyone, so only a whole log's agreeing counts.
+    logs = timed.group_by("who").agg(log=pl.struct("action", "at").hash().sum())
+    own = who.to_frame("who").join(logs, "who", "left", maintain_order="left")["log"]
+    return as_families(together(own))

@@ -19,9 +19,11 @@ from earlybell.learn.resampling import Rows
 
 FIRST_CLUSTERS = 40
 # The distances of a sample are found for no more sequences than this, nor more actions.
-LARGEST_SAMPLE, MOST_STEPS = 3000, 300_000
+LARGEST_SAMPLE, MOST_STEPS = 3000, 600_000
 # Profiles cost far less than distances, so archetypes are settled on many more.
 MOST_PROFILES = 30_000
+# One answer and six are different strategies, if few students give the numbers between.
+LONGER = 1.45
 SUBMITTING = re.compile(r"(?i)submit|hand.?in\b")
 
 
@@ -65,7 +67,7 @@ def cluster(sequences: pl.Series, settings: Settings) -> Clustering:
     labels = _propagated(distance, ordered.gather(drawn), own_weights, settings.seed)
     merged = _merged(loose.gather(drawn), own_weights, labels)
     first = Partition.of(points[drawn], own_weights, merged)
-    best = readable(first.extended(points, weights), settings.archetypes)
+    best = readable(first, settings.archetypes).extended(points, weights).settled()
     centres = best.centres[np.argsort(-best.sizes, kind="stable")].round(5)
     sorter = Sorter(delimiters, terms, centres.tolist())
     clusters = len(np.unique(labels))
@@ -106,7 +108,7 @@ def _propagated(
             affinity="precomputed",
             preference=preference,
             damping=damping,
-            max_iter=600,
+            max_iter=300,
             random_state=seed,
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -118,7 +120,7 @@ def _propagated(
 
 
 def _merged(sequences: pl.Series, weights: Floats, labels: Rows) -> Rows:
-    """Clusters with one backbone become one, unless it is drawn out to over twice the length."""
+    """Clusters with one backbone become one, except across a leap in their lengths."""
     lengths, found = sequences.list.len().to_numpy(), []
     for label in np.unique(labels):
         own = labels == label
@@ -126,8 +128,7 @@ def _merged(sequences: pl.Series, weights: Floats, labels: Rows) -> Rows:
         found.append((np.average(lengths[own], weights=weights[own]), label, pattern))
     merged, last = labels.copy(), dict[tuple[str, ...], tuple[float, int]]()
     for length, label, pattern in sorted(found):
-        if pattern and pattern in last and length <= 2 * last[pattern][0]:
-            merged[labels == label] = last[pattern][1]
-        elif pattern:
-            last[pattern] = length, label
+        is_same = pattern and pattern in last and length <= LONGER * last[pattern][0]
+        last[pattern] = length, last[pattern][1] if is_same else label
+        merged[labels == label] = last[pattern][1]
     return merged

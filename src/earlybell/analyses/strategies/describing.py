@@ -107,8 +107,9 @@ def _name(sequences: list[list[str]], pattern: Steps, usual: Usual) -> str:
 
     if sum(done.values()) < len(sequences) / 2:
         return "only " + listing(map(_word, dict.fromkeys(pattern or sequences[0])))
-    # Each action is said once, at its first place.
+    # Each action is said once: at its first place, unless it is the last.
     steps = [action for action in dict.fromkeys(pattern) if action in done]
+    steps.sort(key=lambda action: action == pattern[-1] != pattern[0])
     telling = sorted(done, key=lambda a: (-held[a] * np.log(held[a] / usual.holders[a]), a))
     besides = [action for action in telling if held[action] > 0.6 and action not in steps][:2]
     covered = sum(done[action] for action in steps + besides) / sum(done.values())

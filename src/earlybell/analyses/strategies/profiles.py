@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 
 from earlybell.analyses.strategies.model import Sorter
 from earlybell.features.sequences_counts import THEN, Counts
@@ -19,7 +19,7 @@ from earlybell.learn.resampling import Rows
 MOST_TERMS = 2000
 # A stray action makes two stray pairs, so a pair counts for less.
 PAIR = 0.5
-MOST_ROUNDS = 20
+MOST_ROUNDS, RESTLESS = 20, 0.005
 # Added to squared distances, so that a few identical sequences are no perfect cluster.
 BLUR = 0.1
 # The middle part of the line from one centre to another.
@@ -58,6 +58,10 @@ def squared_distances(points: Any, centres: Floats) -> Floats:
     return np.asarray((own - 2 * points @ centres.T + (centres**2).sum(axis=1)).clip(0))
 
 
+def _nearest(points: Any, centres: Floats) -> Rows:
+    return np.asarray((points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1))
+
+
 @dataclass(frozen=True)
 class Partition:
     """Weighted points in groups, which are numbered from 0 with none empty."""
@@ -72,19 +76,21 @@ class Partition:
     def of(cls, points: Any, weights: Floats, labels: Rows) -> "Partition":
         labels = np.unique_inverse(labels).inverse_indices
         sizes = np.bincount(labels, weights)
-        members = csr_array((weights / sizes[labels], (labels, np.arange(len(labels)))))
-        return cls(points, weights, labels, sizes, (members @ points).toarray())
+        owner, width = np.repeat(np.arange(len(labels)), np.diff(points.indptr)), points.shape[1]
+        cells = labels[owner] * width + points.indices
+        sums = np.bincount(cells, points.data * weights[owner], len(sizes) * width)
+        return cls(points, weights, labels, sizes, sums.reshape(-1, width) / sizes[:, None])
 
     def extended(self, points: Any, weights: Floats) -> "Partition":
         """Other points, each in the group with the nearest centre."""
-        return Partition.of(points, weights, squared_distances(points, self.centres).argmin(axis=1))
+        return Partition.of(points, weights, _nearest(points, self.centres))
 
     def settled(self) -> "Partition":
-        """After moving each point to the nearest centre, until none moves."""
+        """After moving each point to the nearest centre, until hardly any moves."""
         now = self
         for _ in range(MOST_ROUNDS):
-            labels = squared_distances(now.points, now.centres).argmin(axis=1)
-            if np.array_equal(labels, now.labels):
+            labels = _nearest(now.points, now.centres)
+            if now.weights @ (labels != now.labels) <= RESTLESS * now.sizes.sum():
                 break
             now = Partition.of(now.points, now.weights, labels)
         return now
@@ -125,4 +131,4 @@ class Partition:
         )
 
     def _apart(self) -> Floats:
-        return squared_distances(csr_array(self.centres), self.centres)
+        return np.asarray(cdist(self.centres, self.centres, "sqeuclidean"))

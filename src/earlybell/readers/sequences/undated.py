@@ -65,6 +65,8 @@ def _restarts(table: Table, parts: list[str], options: Options) -> bool:
     if table.has_any("sequence") or not table.has_any("time"):
         return False
     rows = pl.DataFrame([table.ids("student"), read_moments(table, options).at.alias("at")])
+    if not rows.select((pl.col("at").diff().over("student") < 0).any()).item():
+        return False
     spans = (
         rows.with_columns(table.sheet.table.select(part=pl.struct(parts)))
         .group_by("student", "part")

@@ -72,17 +72,17 @@ def trust(found: "Strategies") -> list[str]:
     scores = f"scores alone {aucs[SCORES]:.3f}" if SCORES in aucs else None
     beside = [f"Archetype shares alone give {aucs[SHARES]:.3f}", scores]
     said = [
-        f"Risk is from the method “{predictor.method}”. On {evidence.students:,} unseen "
-        f"students{whose}: AUC {figure(own.auc)}, kappa {own.kappa.value:.2f}, accuracy "
-        f"{own.accuracy.value:.0%}.",
+        f"The risk, on {evidence.students:,} unseen students{whose}: AUC {figure(own.auc)}, "
+        f"kappa {own.kappa.value:.2f}, accuracy {own.accuracy.value:.0%}.",
         listing(filter(None, [*beside, f"the amount of work alone {aucs[AMOUNT]:.3f}"]))
         + ". There are no earlier scores to compare with" * (scores is None)
         + ".",
     ]
+    said.append(f"New students get the method that did best in learning: {predictor.method}.")
     if length := known_after(evidence):
         said.append(
-            f"The first {counted(length, 'action')} of each sequence tell nine tenths of what "
-            f"their patterns ever do: AUC {evidence.early[length].value:.3f}."
+            f"The answer is mostly known {counted(length, 'action')} into each sequence, with an "
+            f"AUC of {evidence.early[length].value:.3f}."
         )
     return said
 
