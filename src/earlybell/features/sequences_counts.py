@@ -25,10 +25,10 @@ class Counts:
     @classmethod
     def of(cls, sequences: pl.Series, prefixes: pl.Series | None = None) -> "Counts":
         """A row for each list of actions. Its prefix sets its patterns apart from others'."""
-        steps = sequences.to_frame("action").with_columns(
+        rows = sequences.to_frame("action").with_columns(
             row=pl.int_range(pl.len()), prefix=pl.lit("" if prefixes is None else prefixes)
         )
-        steps = steps.explode("action", empty_as_null=False).lazy()
+        steps = rows.explode("action", empty_as_null=False).lazy()
         before = pl.when(row == row.shift()).then(action.shift()).otherwise(pl.lit(""))
         found = pl.concat(
             steps.select(row, pattern=pl.concat_str("prefix", *parts))

@@ -75,7 +75,7 @@ class Partition:
     @classmethod
     def of(cls, points: Any, weights: Floats, labels: Rows) -> "Partition":
         labels = np.unique_inverse(labels).inverse_indices
-        sizes = np.bincount(labels, weights)
+        sizes = np.bincount(labels, weights).astype(float)
         owner, width = np.repeat(np.arange(len(labels)), np.diff(points.indptr)), points.shape[1]
         cells = labels[owner] * width + points.indices
         sums = np.bincount(cells, points.data * weights[owner], len(sizes) * width)

@@ -161,7 +161,7 @@ def _joined(
         if (changes := column.list.len() > 1).any():
             raise InputError(
                 f'"{column.name.removeprefix(OWN)}" changes within the log of '
-                f"{counted(changes.sum(), 'student')}. --fail, --use and --audit need one value "
+                f"{counted(int(changes.sum()), 'student')}. --fail, --use and --audit need one value "
                 "for each student: give it in a table of students."
             )
     students = (

@@ -55,7 +55,7 @@ def archetypes(found: "Strategies") -> list[dict[str, Any]]:
             rows.append(
                 {"archetype": name, "activity": kind, "sequences": sequences, "students": students}
                 | {"share": round(sequences / totals.get(kind, 1), 4), "label": archetype.label}
-                | _interval("outcome_rate", rate and rate.rate)
+                | _interval("outcome_rate", rate.rate if rate else None)
                 | {"goes_with": wording.goes_with(found, rate)}
                 | {
                     "patterns": msgspec.to_builtins(archetype.patterns),
