@@ -15,6 +15,7 @@ from benchmarks import (
     readers,
     sequences,
     speed,
+    strategies,
 )
 
 PARTS = {
@@ -40,6 +41,9 @@ PARTS = {
     "affinity": sequences.affinity,
     "affinity-agreement": sequences.agreement,
     "patterns": sequences.patterns,
+    "strategies-planted": strategies.planted,
+    "strategies-pisa": strategies.pisa,
+    "strategies-sample": strategies.sampling,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")

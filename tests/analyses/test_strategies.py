@@ -151,6 +151,15 @@ def test_a_final_mark_among_the_actions_is_not_predicted_from():
     assert summary["evaluation"]["auc"] < 0.7
 
 
+def test_a_final_mark_on_every_row_is_no_score():
+    log = log_of(["a b c d"] * 20).with_columns(sequence=pl.row_index() // 2)
+    log = log.with_columns(score=10 * (pl.row_index() // 4))
+    summary = earlybell.strategies(log, fail="score<100").summary
+    assert [leak["column"] for leak in summary["leaks"]] == ["score"]
+    assert summary["evaluation"]["scores_auc"] is None
+    assert summary["evaluation"]["auc"] == 0.5
+
+
 def test_copied_logs_are_found_and_shared_short_sequences_are_not():
     chance = random.Random(0)
     log = log_of(["a b c " * 5, "c d e " * 5] * 14)

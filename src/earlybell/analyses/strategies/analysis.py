@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from earlybell.analyses.strategies import archetypes, mixes, prediction
 from earlybell.analyses.strategies.clustering import Settings
 from earlybell.analyses.strategies.model import Recipe, StrategiesModel
+from earlybell.analyses.strategies.profiles import MOST_TERMS
 from earlybell.analyses.strategies.request import Request
 from earlybell.analyses.strategies.study import Study, read_study
 from earlybell.errors import InputError
@@ -129,7 +130,8 @@ def _compare_with(model: StrategiesModel, study: Study) -> None:
     new = actions.filter(~actions.is_in(known))
     said = f"The model does not know {len(new) / len(actions):.0%} of the actions, such as "
     said += listing(new.unique(maintain_order=True).head(3))
-    if len(new) > FOREIGN * len(actions):
+    # A model of thousands of kinds of action keeps only the commonest.
+    if len(new) == len(actions) or (len(new) > FOREIGN * len(actions) and len(known) < MOST_TERMS):
         raise InputError(f"{study.files}: {said}. Give a log of the same task, or learn again.")
     if len(new) > WORTH_A_NOTE * len(actions):
         notes.append(f"{said}. Sequences were judged by the rest.")

@@ -15,8 +15,8 @@ ENDING = 2
 PURE = 0.9
 # Short logs agree by chance, and so do those whose clock only counts the steps.
 FEWEST_GAPS = 10
-# Stands among the actions that are unseen at the end for the score of the last sequence.
-LAST_SCORE = "\x1fscore"
+# Stands for the log's scores among the actions that are unseen.
+SCORE = "\x1fscore"
 
 ACTIONS, STOPPED = pl.col("actions"), pl.col("stopped")
 IS_LAST = pl.col("who").is_last_distinct()
@@ -43,7 +43,9 @@ def restating(study: Study) -> Restating:
         return found
     if last["score"].count() and (leak := restatement(last["score"], last["stopped"])):
         found.leaks.append(leak)
-        found.at_end.append(LAST_SCORE)
+        # It may be a final mark, which stands on all of a student's rows.
+        is_constant = early.select(pl.col("score").drop_nulls().n_unique().over("who").max() == 1)
+        (found.anywhere if is_constant.item() else found.at_end).append(SCORE)
     for place in range(1, ENDING + 1):
         final = last.select(ACTIONS.list.get(-place, null_on_oob=True), STOPPED)
         if leak := restatement(final["actions"], final["stopped"]):
@@ -78,7 +80,9 @@ def without(early: pl.DataFrame, anywhere: list[str], at_end: list[str]) -> pl.D
     """A sequence with nothing left keeps one blank action, so that its student keeps a risk."""
     if not (anywhere or at_end):
         return early
-    early = early.with_columns(pl.when(~IS_LAST | (LAST_SCORE not in at_end)).then("score"))
+    # A last action that is a mark is part of its sequence's score, too.
+    is_fair = ~(IS_LAST & bool(at_end)) & (SCORE not in anywhere)
+    early = early.with_columns(pl.when(is_fair).then("score"))
     steps = early.with_row_index().explode("actions", "seconds", empty_as_null=False)
     is_ending = pl.int_range(pl.len(), 0, -1).over("who") <= ENDING
     is_unseen = ACTIONS.is_in(anywhere) | (is_ending & ACTIONS.is_in(at_end))
