@@ -5,7 +5,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, forecast, kmodes, procrastination, readers, speed
+from benchmarks import accuracy, boruta, forecast, kmodes, procrastination, readers, speed
 
 PARTS = {
     "protocol": accuracy.protocol,
@@ -22,6 +22,8 @@ PARTS = {
     "naive-bayes": kmodes.naive_bayes,
     "procrastination": procrastination.accuracy,
     "procrastination-speed": procrastination.speed,
+    "boruta": boruta.decisions,
+    "boruta-speed": boruta.speed,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")
