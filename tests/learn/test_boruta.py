@@ -157,7 +157,12 @@ def test_transform_keeps_columns_as_they_are():
     assert_frame_equal(as_polars.fit_transform(polars, labels), polars[kept])
 
 
-def test_a_signal_in_the_top_hundredth_survives_binning():
+@pytest.mark.parametrize("table", [pl.DataFrame, pd.DataFrame, np.array])
+def test_with_nothing_confirmed_the_rows_remain(table):
+    assert quick().fit_transform(table(np.ones((6, 2))), [0, 1] * 3).shape == (6, 0)
+
+
+def test_a_signal_in_a_few_extreme_rows_survives_binning():
     table = np.random.default_rng(0).normal(size=(3000, 4))
     labels = table[:, 0] > np.quantile(table[:, 0], 0.995)
     assert confirmed(table, labels) == {"x0"}

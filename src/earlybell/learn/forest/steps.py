@@ -1,6 +1,9 @@
 """How the forest's loops are compiled, and their random numbers."""
 
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -18,7 +21,13 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_mode
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, from any number of threads."""
-    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
+    # Numba's cache watches the kernel's own file alone. The name stands for the steps' files too.
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    function.__qualname__ += f"_{zlib.crc32(sources):x}"
+    compiled = njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's can be written to
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:
