@@ -43,7 +43,7 @@ def has_peer():
 def with_interval(values):
     low, high = stats.t.interval(0.95, len(values) - 1)
     mean, error = np.mean(values), stats.sem(values)
-    return f"{mean:.2f} ({mean + low * error:.2f} to {mean + high * error:.2f})"
+    return f"{mean:.2f} ({max(mean + low * error, 0):.2f} to {mean + high * error:.2f})"
 
 
 def decisions(_oulad, _scratch):
