@@ -95,7 +95,7 @@ class Boruta(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             X = np.asarray(X)
         table = checked_table(self, X, reset=False)
         if isinstance(table, pl.DataFrame) and not len(kept):
-            return table.drop(pl.all())  # selecting nothing would lose the number of rows
+            return table.drop(table.columns)  # selecting nothing would lose the number of rows
         return getattr(table, "iloc", table)[:, kept]
 
     def report(self) -> pl.DataFrame:
