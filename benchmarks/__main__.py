@@ -5,7 +5,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import accuracy, audits, forecast, kmodes, procrastination, readers, speed
+from benchmarks import accuracy, audits, boruta, forecast, kmodes, procrastination, readers, speed
 
 PARTS = {
     "protocol": accuracy.protocol,
@@ -24,6 +24,8 @@ PARTS = {
     "procrastination-speed": procrastination.speed,
     "audits": audits.simulated,
     "audits-public": audits.public,
+    "boruta": boruta.decisions,
+    "boruta-speed": boruta.speed,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")
