@@ -11,10 +11,10 @@ from scipy.special import bdtr
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state, check_scalar
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from earlybell.learn.columns import GAP, Column, checked_columns, checked_table, columns_of
+from earlybell.learn.classes import classes_of
+from earlybell.learn.columns import Column, checked_columns, checked_table
 from earlybell.learn.counting import Floats
 from earlybell.learn.forest.bins import binned
 from earlybell.learn.forest.importance import importances
@@ -59,7 +59,9 @@ class Boruta(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: ArrayLike) -> Self:
         self._check_parameters()
         columns = checked_columns(self, X, reset=True)
-        labels = _labels(y)
+        classes, labels = classes_of(y)
+        if len(classes) < 2:
+            raise ValueError("y has only one class, and Boruta needs at least two.")
         check_consistent_length(columns[0].values, labels)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31, size=4))
         forest = _Forest(columns, labels, self.n_estimators, effective_n_jobs(self.n_jobs), rng)
@@ -163,16 +165,3 @@ class _Forest:
         importance = np.full(len(is_kept), np.nan)
         importance[is_kept] = found[: len(real)]
         return importance, found[len(real) :]
-
-
-def _labels(y: ArrayLike | None) -> NDArray[np.intp]:
-    if y is None:
-        raise ValueError("Boruta requires y to be passed, but the target y is None.")
-    target = column_or_1d(y, warn=True)
-    labels, classes = columns_of(target[:, None])[0].coded()
-    if GAP in labels:
-        raise ValueError("y has a gap. Leave out the rows whose class is unknown.")
-    check_classification_targets(target)
-    if len(classes) < 2:
-        raise ValueError("y has only one class, and Boruta needs at least two.")
-    return labels

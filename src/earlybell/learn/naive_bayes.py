@@ -6,15 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from earlybell.learn import terms
-from earlybell.learn.columns import checked_table, columns_of
+from earlybell.learn.classes import classes_of
+from earlybell.learn.columns import checked_table
 from earlybell.learn.counting import Floats
 from earlybell.learn.table import Table
-from earlybell.learn.terms_fitting import Labels, fitted_terms
+from earlybell.learn.terms_fitting import fitted_terms
 
 KINDS = ("gaussian", "bernoulli", "categorical")
 
@@ -45,7 +44,7 @@ class MixedNB(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not (isinstance(self.alpha, Real) and 0 <= float(self.alpha) < np.inf):
             raise ValueError(f"alpha must be a number from 0 up, not {self.alpha!r}.")
         table = Table(checked_table(self, X, reset=True))
-        self.classes_, labels = _classes(y)
+        self.classes_, labels = classes_of(y)
         if len(labels) != table.rows:
             raise ValueError(f"X has {table.rows} rows, but y has {len(labels)}.")
         self.class_count_ = np.bincount(labels)
@@ -94,19 +93,3 @@ class MixedNB(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _classes(y: Any) -> tuple[Any, Labels]:
-    """The classes in order, and each row's position among them."""
-    if y is None:
-        raise ValueError("MixedNB requires y to be passed, but the target y is None.")
-    if type(y) is not np.ndarray or y.ndim != 1:
-        y = column_or_1d(y, warn=True)
-    if y.dtype.kind == "f" and not np.isfinite(y).all():
-        raise ValueError("Input y contains NaN or infinity.")
-    labels, classes = columns_of(y[:, None])[0].coded()
-    if (labels < 0).any():
-        raise ValueError("y has gaps. Leave those rows out.")
-    if y.dtype.kind not in "biuU" and not all(isinstance(each, str) for each in classes):
-        check_classification_targets(y)
-    return np.array(classes, y.dtype), labels.astype(np.intp)
