@@ -122,14 +122,14 @@ def test_noise_gives_no_predicted_level_now_or_from_the_saved_model(tmp_path):
 def test_nothing_after_the_cutoff_and_no_tested_student_reaches_a_fit(monkeypatch):
     seen, fit_each = [], methods.fit_each
 
-    def watch(learning, seed):
+    def watch(learning, *more):
         seen.append([examples.known for examples in learning])
-        return fit_each(learning, seed)
+        return fit_each(learning, *more)
 
     monkeypatch.setattr(methods, "fit_each", watch)
     tables = campus(40)
     earlybell.procrastination(*tables.values(), cutoff=4)
-    before = [tables for tables in seen if len(tables) == 12][-1][-1]
+    before = [tables for tables in seen if len(tables) == 12][-1][0]
 
     later = on(28, 0)
     tables["events"] = tables["events"].filter((pl.col("time") < later) | (pl.row_index() % 2 == 0))
@@ -139,7 +139,7 @@ def test_nothing_after_the_cutoff_and_no_tested_student_reaches_a_fit(monkeypatc
         pl.when(pl.col("graded") >= later).then(1).otherwise("score").alias("score"),
     )
     earlybell.procrastination(*tables.values(), cutoff=4)
-    *folds, _, everyone = [tables for tables in seen if len(tables) == 12][-1]
+    everyone, *folds, _ = [tables for tables in seen if len(tables) == 12][-1]
     assert everyone.equals(before)
     assert sum(everyone.height - table.height for table in folds) == everyone.height
 

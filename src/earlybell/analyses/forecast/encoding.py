@@ -1,5 +1,7 @@
 """From columns with numbers, categories and gaps to a matrix."""
 
+import math
+
 import numpy as np
 import polars as pl
 from msgspec import Struct
@@ -25,9 +27,10 @@ class Number(Struct, frozen=True, tag="number"):
 
     @classmethod
     def fit(cls, values: pl.Series) -> "Number":
-        known = values.drop_nulls().to_numpy() if values.count() else np.zeros(1)
-        low = float(np.quantile(known, TAIL, method="higher"))
-        high = float(np.quantile(known, 1 - TAIL, method="lower"))
+        numbers = values.to_numpy()
+        known = np.sort(numbers[~np.isnan(numbers)]) if values.count() else np.zeros(1)
+        low = float(known[math.ceil(TAIL * (len(known) - 1))])
+        high = float(known[math.floor((1 - TAIL) * (len(known) - 1))])
         low, high = sorted([low, high])
         held, gaps = np.clip(known, low, high), values.null_count()
         figures = float(held.mean()), float(held.std()), float(np.median(known))
@@ -39,9 +42,12 @@ class Number(Struct, frozen=True, tag="number"):
     def width(self) -> int:
         return 1 + self.flags_gaps
 
-    def encode(self, values: pl.Series) -> list[pl.Series]:
-        filled = values.clip(self.low, self.high).fill_null(self.mean)
-        return [filled, values.is_null()][: self.width]
+    def encode(self, values: pl.Series) -> list[Floats]:
+        # In NumPy: on a class's few rows, each Polars call costs far more than its work.
+        numbers = values.to_numpy()
+        is_gap = np.isnan(numbers)
+        filled = np.where(is_gap, self.mean, numbers.clip(self.low, self.high))
+        return [filled, is_gap.astype(float)][: self.width]
 
     def is_unknown(self, values: pl.Series) -> pl.Series:
         return values.is_null()
@@ -68,10 +74,18 @@ class Category(Struct, frozen=True, tag="category"):
     def unknown(self) -> float:
         return 1 - sum(share for value, share in self.shares.items() if value)
 
-    def encode(self, values: pl.Series) -> list[pl.Series]:
-        values = values.fill_null("")
-        is_other = (~values.is_in(list(self.shares))).cast(pl.Float64)
-        columns = [is_other * share + (values == value) for value, share in self.shares.items()]
+    def encode(self, values: pl.Series) -> list[Floats]:
+        place = (
+            values.fill_null("")
+            .replace_strict(
+                list(self.shares), range(len(self.shares)), default=-1, return_dtype=pl.Int64
+            )
+            .to_numpy()
+        )
+        is_other = (place < 0).astype(float)
+        columns = [
+            is_other * share + (place == at) for at, share in enumerate(self.shares.values())
+        ]
         return columns or [is_other]
 
     def is_unknown(self, values: pl.Series) -> pl.Series:
@@ -87,7 +101,7 @@ def fit_columns(table: pl.DataFrame) -> list[Column]:
 
 def matrix(columns: list[Column], table: pl.DataFrame) -> Floats:
     encoded = [part for column in columns for part in column.encode(table[column.name])]
-    return np.column_stack([part.cast(pl.Float64).to_numpy() for part in encoded])
+    return np.column_stack(encoded)
 
 
 def by_column(columns: list[Column], cells: Floats) -> Floats:

@@ -95,7 +95,8 @@ def _short_test(everyone: methods.Examples, levels: Levels, seed: int) -> float 
     shuffled = replace(everyone, severity=levels.astype(float), levels=levels)
     fold, predicted = methods.folds_of(shuffled, SHUFFLED_FOLDS, seed), np.zeros(len(levels))
     learning = [shuffled.only(fold != number) for number in range(SHUFFLED_FOLDS)]
-    for number, fit in enumerate(methods.fit_each(learning, seed)):
+    runs = [methods.RUNS_IN_A_FOLD] * SHUFFLED_FOLDS
+    for number, fit in enumerate(methods.fit_each(learning, runs, seed)):
         predicted[fold == number] = fit.default.predict(everyone.known.filter(fold == number))
     area: float | None = pl.select(auc(pl.lit(predicted), pl.lit(levels > 0))).item()
     return area

@@ -12,7 +12,7 @@ import polars as pl
 from joblib import cpu_count
 from sklearn.linear_model import RidgeCV
 
-from earlybell.analyses.forecast.encoding import Column, fit_columns, matrix
+from earlybell.analyses.forecast.encoding import Column, Number, fit_columns, matrix
 from earlybell.analyses.procrastination.behaviour import LEVEL_SO_FAR, NAMES
 from earlybell.analyses.procrastination.model import Bayes, Line, Predictor, SoFar, within_range
 from earlybell.analyses.procrastination.scale import LEVELS, Levels
@@ -24,6 +24,8 @@ from earlybell.learn.naive_bayes import MixedNB
 SO_FAR, BAYES, REGRESSION = "same as so far", "naive Bayes", "regression"
 # Boruta's time grows with the rows, and it has long made up its mind by then.
 MOST_TO_SELECT_ON = 600
+# The later runs only linger over the columns that their medians settle anyway.
+ALL_RUNS, RUNS_IN_A_FOLD = 99, 33
 INNER_FOLDS = 5
 PENALTIES = np.logspace(0, 4, 9)
 
@@ -51,10 +53,14 @@ class Examples:
     @cached_property
     def columns(self) -> list[Column]:
         """Those that tell any of these students apart."""
-        fitted = fit_columns(self.known)
-        held = within_range(fitted, self.known)
         return [
-            c for c, values in zip(fitted, held, strict=True) if values.drop_nulls().n_unique() > 1
+            column
+            for column in fit_columns(self.known)
+            if (
+                column.low < column.high
+                if isinstance(column, Number)
+                else len({*column.shares} - {""}) > 1
+            )
         ]
 
     @property
@@ -70,13 +76,15 @@ def folds_of(examples: Examples, folds: int, seed: int) -> Levels:
     return (order.argsort() % folds)[person]
 
 
-def select(examples: Examples, seed: int) -> Boruta | None:
+def select(examples: Examples, runs: int, seed: int) -> Boruta | None:
     """None where there is nothing to select from, or nothing to tell apart."""
     rows = np.random.default_rng(seed).permutation(len(examples.levels))[:MOST_TO_SELECT_ON]
     if not examples.columns or len(set(examples.levels[rows])) < 2:
         return None
     table = within_range(examples.columns, examples.known[rows])
-    return Boruta(rough_fix=True, n_jobs=1, random_state=seed).fit(table, examples.levels[rows])
+    return Boruta(max_runs=runs, rough_fix=True, n_jobs=1, random_state=seed).fit(
+        table, examples.levels[rows]
+    )
 
 
 def fit_bayes(examples: Examples, names: list[str], smoothing: float = 1) -> Bayes:
@@ -156,8 +164,8 @@ class Fit:
         return self.predictors[self.method]
 
 
-def fit_each(learning: list[Examples], seed: int) -> Iterator[Fit]:
+def fit_each(learning: list[Examples], runs: list[int], seed: int) -> Iterator[Fit]:
     """A selection to a core keeps them all busier than sharing each small forest would."""
     with ThreadPoolExecutor(cpu_count()) as pool:
-        selectors = pool.map(select, learning, count(seed))
+        selectors = pool.map(select, learning, runs, count(seed))
         yield from map(Fit, learning, selectors, repeat(seed))

@@ -109,5 +109,6 @@ def within_range(columns: list[Column], rows: pl.DataFrame) -> pl.DataFrame:
 
 def _within_range(column: Column, values: pl.Series) -> pl.Series:
     if isinstance(column, Number):
-        return values.clip(column.low, column.high)
+        held = values.to_numpy().clip(column.low, column.high)
+        return pl.Series(values.name, held, nan_to_null=True)
     return values.set(column.is_unknown(values), None)

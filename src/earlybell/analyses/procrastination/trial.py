@@ -115,20 +115,20 @@ def run(lesson: Lesson, kin: pl.DataFrame, seed: int) -> Trial | str:
     fold = methods.folds_of(everyone, FOLDS, seed)
     # The ten folds, and then the paper's one 80/20 split.
     held_out = [*(fold == number for number in range(FOLDS)), fold % 5 == 2]
-    learning = [*(pupils.examples(~is_test) for is_test in held_out), everyone]
-    since = f"week {lesson.week}" if lesson.week else "the profile"
-    fits = track(methods.fit_each(learning, seed), f"Predicting from {since}", len(learning))
+    learning = [everyone, *(pupils.examples(~is_test) for is_test in held_out)]
+    runs = [methods.ALL_RUNS, *[methods.RUNS_IN_A_FOLD] * len(held_out)]
+    doing = f"Predicting from {f'week {lesson.week}' if lesson.week else 'the profile'}"
+    fits = track(methods.fit_each(learning, runs, seed), doing, len(learning))
+    final, done = next(fits), []
     tallies: dict[str, _Tally] = defaultdict(_Tally)
-    done = []
-    for number, fit in enumerate(fits):
+    for number, (fit, is_test) in enumerate(zip(fits, held_out, strict=True)):
         done.append(fit)
-        if number <= FOLDS:
-            test = everyone.only(held_out[number])
-            for name, predictor in _compared(fit, is_fold=number < FOLDS).items():
-                tallies[name].add(predictor, fit.examples, test)
+        test = everyone.only(is_test)
+        for name, predictor in _compared(fit, is_fold=number < FOLDS).items():
+            tallies[name].add(predictor, fit.examples, test)
 
     scores = {name: tallies[name].score(seed) for name in ORDER if name in tallies}
-    tested, final = scores[DEFAULT].tested, done[-1]
+    tested = scores[DEFAULT].tested
     is_useful = beats_chance(tested) and final.default.needs
     true, predicted, *_ = np.concatenate(tallies[DEFAULT].tests, axis=1)
     students = pupils.rows.select(*ENROLMENT, "kin")[fold.argsort(kind="stable")]
