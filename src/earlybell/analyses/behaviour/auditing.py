@@ -14,7 +14,7 @@ from earlybell.evaluation.copied_logs import log_families
 from earlybell.evaluation.copied_rows import row_families
 from earlybell.evaluation.families import as_families, linked, together
 from earlybell.evaluation.ids import telling_id
-from earlybell.evaluation.leaks import Leak
+from earlybell.evaluation.leaks import FEW_VALUES, Leak
 from earlybell.evaluation.metrics import auc
 from earlybell.evaluation.shuffling import shuffle_test
 from earlybell.learn.counting import Floats
@@ -37,40 +37,51 @@ def student_families(study: Study, labels: pl.DataFrame, features: pl.DataFrame)
 
 
 def _by_clips(students: pl.DataFrame, owners: pl.Series, features: pl.DataFrame) -> pl.Series:
-    clips = pl.DataFrame({"student": owners, "family": row_families(features, owners)})
+    same = features.select(pl.struct(pl.all()).rank("dense")).to_series()
+    family = together(same, row_families(features, owners))
+    clips = pl.DataFrame({"student": owners, "family": family})
     clips = clips.join(students.with_row_index(), "student").with_columns(
         clips=pl.len().over("student")
     )
-    held = clips.drop_nulls().unique().filter(pl.len().over("family") <= MOST_HOLDERS)
-    usual = owners.unique_counts().median()
+    most = np.clip(students.height / 4, 2, MOST_HOLDERS)
+    held = clips.unique().filter(pl.len().over("family") <= most)
     pairs = (
         held.join(held, "family")
         .filter(pl.col("index") != pl.col("index_right"))
         .group_by("index", "index_right", "clips")
         .len()
         .filter(
-            pl.col("len") >= pl.min_horizontal(FEWEST_COPIED_CLIPS, usual),
+            pl.col("len") >= FEWEST_COPIED_CLIPS,
             2 * pl.col("len") >= pl.col("clips"),
         )
     )
     return as_families(linked(students.height, *pairs.select("index", "index_right").to_numpy().T))
 
 
-def telling_ids(study: Study, labels: pl.DataFrame, others: list[pl.Series]) -> list[Leak]:
+def telling_ids(
+    study: Study, labels: pl.DataFrame, others: list[pl.Series], coded: Coded
+) -> list[Leak]:
     named = {"coder": "coder"} | study.headers
     ids = [
         labels[name].alias(named[name]) for name in ("coder", "clip", "student") if name in named
     ]
-    found = (telling_id(values, labels["positive"], labels["student"]) for values in ids + others)
+    found = (
+        telling_id(values, labels["positive"], pl.Series(coded.groups)) for values in ids + others
+    )
     return list(filter(None, found))
 
 
 def with_copies(table: Floats, copies: list[pl.Series]) -> Floats:
-    columns = [
-        copy.to_dummies() if copy.dtype == pl.String else copy.to_frame()
-        for copy in (own.cast(pl.String) if own.has_nulls() else own for own in copies)
-    ]
-    return np.hstack([table, *(own.cast(pl.Float64).to_numpy() for own in columns)])
+    """The features as they would be without the audit."""
+    columns = []
+    for copy in copies:
+        if copy.dtype != pl.String:
+            columns += [copy, copy.is_null()]
+        elif copy.n_unique() <= FEW_VALUES:
+            columns += copy.to_dummies().get_columns()
+        else:
+            columns += [copy.rank("dense"), copy.is_null()]
+    return np.column_stack([table, *(own.cast(pl.Float64).to_numpy() for own in columns)])
 
 
 def short_test(table: Floats, coded: Coded, doing: str) -> float | None:
