@@ -9,8 +9,10 @@ import earlybell
 from benchmarks.measure import earlybell_command, print_table
 from earlybell.analyses.behaviour.auditing import short_test
 from earlybell.analyses.behaviour.coders import settle
-from earlybell.analyses.behaviour.encoding import features_of, matrix, names_in
+from earlybell.analyses.behaviour.encoding import matrix, names_in
+from earlybell.analyses.behaviour.learning import learn
 from earlybell.analyses.behaviour.model import METHODS
+from earlybell.analyses.behaviour.request import Request
 from earlybell.analyses.behaviour.testing import Coded
 from earlybell.evaluation.detection import MEASURES
 from earlybell.readers.clips.study import read_study
@@ -66,12 +68,14 @@ def accuracy(oulad, scratch):
         )
     default, ensemble = seconds.values()
     print(f"\nCPU seconds: {default:.1f} and {ensemble:.1f}, a ratio of {ensemble / default:.0f}")
-    _shuffled(files, runs[0].model)
+    _shuffled(files)
 
 
-def _shuffled(files, model):
-    study = read_study(files, Options(column=COLUMNS), LABEL, model.recipe.clip_seconds)
-    labels, groups = settle(study, 0)[0], features_of(study, model.recipe)
+def _shuffled(files):
+    request = Request(Options(column=COLUMNS), LABEL)
+    study = read_study(files, request.options, LABEL, request.seconds_of_a_clip)
+    labels = settle(study, 0)[0]
+    groups = learn(study, labels, request).groups
     table = matrix(groups, names_in(groups, groups))[labels["row"]]
     students, rows = labels["student"].rank("dense").to_numpy(), []
     for method in METHODS:

@@ -91,7 +91,7 @@ def test_the_ensemble_shows_its_steps_and_can_be_saved(quick, monkeypatch, tmp_p
     result = earlybell.behaviour(LOG, SEEN, label=RULE, method="ensemble", save=tmp_path / "m")
     assert [step["step"] for step in result.summary["steps"]][1:3] == ["+ tuning", "+ SMOTE"]
     assert result.summary["evaluation"]["auc"] > 0.7
-    assert len(result.model.detectors["log"].scorer.columns) == 10
+    assert len(result.model.detectors["log"].features) == 10
     assert_frame_equal(
         earlybell.behaviour(LOG, model=tmp_path / "m").clips,
         earlybell.behaviour(LOG, model=result).clips,

@@ -1,6 +1,6 @@
 """A row of features for each clip: of its own actions, and of the student's earlier ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 from msgspec import Struct
@@ -26,6 +26,12 @@ class Columns(Struct, frozen=True):
     @property
     def names(self) -> list[str]:
         return [*self.numbers, *self.categories]
+
+    def behind(self, features: Iterable[str]) -> "Columns":
+        """Those that the features are made from. A feature's name quotes its column."""
+        names = " ".join(features)
+        categories = {name: own for name, own in self.categories.items() if f'"{name}"' in names}
+        return Columns([name for name in self.numbers if f'"{name}"' in names], categories)
 
 
 class Recipe(Struct, frozen=True):

@@ -5,6 +5,7 @@ This is the fitted form: plain numbers, which can be saved as JSON and applied w
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from earlybell.learn.counting import Floats
 
@@ -72,6 +73,16 @@ class Bent(Struct, frozen=True, tag="regression", tag_field="kind"):
     def scores(self, table: Floats) -> Floats:
         scaled = self.squashing.apply(np.asfortranarray(table))
         return self.line.scores(scaled) + sum(tree.scores(scaled) for tree in self.trees)
+
+    def narrowed(self) -> tuple["Bent", list[int]]:
+        """The same model on just the columns that it uses, and those columns."""
+        has_slope = np.flatnonzero(np.abs([self.line.below, self.line.above]).sum(axis=0))
+        asked = (column for tree in self.trees for column in tree.columns)
+        used = sorted({*has_slope.tolist(), *asked}) or [0]
+        squashing = Squashing(*(np.take(own, used).tolist() for own in astuple(self.squashing)))
+        slopes = (np.take(own, used).tolist() for own in (self.line.below, self.line.above))
+        trees = [replace(tree, columns=list(map(used.index, tree.columns))) for tree in self.trees]
+        return Bent(squashing, Line(self.line.intercept, *slopes), trees), used
 
 
 def _drawn_in(values: Floats) -> Floats:

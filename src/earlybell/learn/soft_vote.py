@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from earlybell.learn.blend import Tree
 from earlybell.learn.calibration import Platt
@@ -53,6 +54,10 @@ class SoftVote(Struct, frozen=True, tag="ensemble", tag_field="kind"):
             self.kernel.probabilities(scaled),
         ]
         return log_odds(np.mean(members, axis=0))
+
+    def narrowed(self) -> tuple["SoftVote", list[int]]:
+        """The same model on just the columns that it uses, and those columns."""
+        return replace(self, columns=list(range(len(self.columns)))), self.columns
 
 
 def log_odds(shares: Floats) -> Floats:

@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 
 from earlybell.analyses.behaviour.detecting import Detection
-from earlybell.analyses.behaviour.model import ENSEMBLE, Evidence, Figures
+from earlybell.analyses.behaviour.model import Evidence, Figures
 from earlybell.analyses.behaviour.shares import overall_share, shares, timelines
 from earlybell.evaluation.detection import Interval
 from earlybell.evaluation.groups import SMALLEST_GROUP
@@ -227,7 +227,6 @@ def page(found: Detection, students: pl.DataFrame, simulated: bool) -> str:
         span=span,
         log_adds=log_adds(model.evidence),
         coding=coding(found),
-        is_ensemble=model.method == ENSEMBLE,
         predictors=_predictors(found),
         left_out=grouped_by_reason(model.left_out),
         audit=audit_report.sections(leak_audit(found), found.fairness, wording(found)),

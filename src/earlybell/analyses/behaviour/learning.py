@@ -1,5 +1,6 @@
 """From a study's coded clips to a model with its evidence."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -9,7 +10,7 @@ import polars as pl
 from earlybell.analyses.behaviour import auditing
 from earlybell.analyses.behaviour.encoding import features_of, matrix, names_in
 from earlybell.analyses.behaviour.evidence import Trial, weigh
-from earlybell.analyses.behaviour.model import ON_BOTH, ON_LOG, ON_READY, BehaviourModel
+from earlybell.analyses.behaviour.model import ON_BOTH, ON_LOG, ON_READY, BehaviourModel, Detector
 from earlybell.analyses.behaviour.predictors import MOST_KINDS, Chooser, common_values
 from earlybell.analyses.behaviour.request import Request
 from earlybell.analyses.behaviour.testing import Coded, HeldOut, fit_detector
@@ -76,7 +77,7 @@ def learn(study: Study, labels: pl.DataFrame, request: Request) -> Learned:
         rule=request.label or "",
         method=coded.method,
         columns=request.options.column | {"label": study.headers["label"]},
-        recipe=recipe,
+        recipe=_only_for(detectors.values(), recipe),
         detectors=detectors,
         evidence=msgspec.structs.replace(evidence, naive_auc=naive, shuffled_auc=shuffled_auc),
         left_out=chooser.left_out,
@@ -112,6 +113,13 @@ def _recipe(study: Study, labels: pl.DataFrame, request: Request) -> tuple[Choos
         )
     seconds = request.seconds_of_a_clip, request.seconds_to_idle
     return chooser, Recipe(*seconds, kinds, of_log, of_clips if has_ready else None)
+
+
+def _only_for(detectors: Iterable[Detector], recipe: Recipe) -> Recipe:
+    """A later log need have only the columns that the detectors kept."""
+    kept = [name for detector in detectors for name in detector.features]
+    of_log, of_clips = (own and own.behind(kept) for own in (recipe.of_log, recipe.of_clips))
+    return msgspec.structs.replace(recipe, of_log=of_log, of_clips=of_clips)
 
 
 def _detectors_for(groups: list[str]) -> dict[str, list[str]]:

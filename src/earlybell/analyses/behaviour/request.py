@@ -54,7 +54,7 @@ class Request:
         conflicts = {
             "--label": self.label not in (None, model.rule),
             "--method": self.method not in (None, model.method),
-            "--use": not all(match(name, used) for name in self.use),
+            "--use": any(match(name, model.left_out) for name in self.use),
             "--ignore": any(match(name, used) for name in self.options.ignore),
             "--audit": any(match(name, used) for name in self.audit),
             "--clip-seconds": self.clip_seconds not in (None, recipe.clip_seconds),

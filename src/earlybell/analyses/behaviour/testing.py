@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from earlybell.analyses.behaviour.learners import Learner
 from earlybell.analyses.behaviour.model import ENSEMBLE, Detector
 from earlybell.learn.bending import fit_bent
+from earlybell.learn.bent import Bent
 from earlybell.learn.blend import NOBODY
 from earlybell.learn.calibration import Platt, kappa_threshold
 from earlybell.learn.counting import Flags, Floats
 from earlybell.learn.resampling import Rows, Splits, folds
+from earlybell.learn.soft_vote import SoftVote
 from earlybell.learn.soft_voting import ELIMINATED, fit_soft_vote
 from earlybell.progress import track
 
@@ -85,11 +87,14 @@ def hold_out(
 def fit_detector(table: Floats, features: list[str], coded: Coded) -> Detector:
     rows, splits, shift = coded.for_learning(np.arange(len(table)), coded.seed)
     positive = coded.positive[rows]
+    scorer: Bent | SoftVote
     if coded.method == ENSEMBLE:
-        vote, stages = fit_soft_vote(table[rows], positive, splits, coded.seed)
-        return Detector(features, vote, *_decision(stages[ELIMINATED].held_out, positive, shift))
-    bent, held = fit_bent(table[rows], positive, splits)
-    return Detector(features, bent, *_decision(held, positive, shift))
+        scorer, stages = fit_soft_vote(table[rows], positive, splits, coded.seed)
+        held = stages[ELIMINATED].held_out
+    else:
+        scorer, held = fit_bent(table[rows], positive, splits)
+    scorer, used = scorer.narrowed()
+    return Detector([features[n] for n in used], scorer, *_decision(held, positive, shift))
 
 
 def _decision(held: Floats, positive: Flags, shift: float) -> tuple[Platt, float]:
