@@ -94,3 +94,12 @@ def test_numbers_get_bands_and_gaps_a_group():
         ("(empty)", 12),
     ]
     assert [group.name for group in by(np.repeat([10.0, 2.0], 20)).groups] == ["2", "10"]
+
+
+@pytest.mark.parametrize(
+    ("shares", "verdict"), [((0.5, 0.52), "small differences"), ((0.01, 0.03), "unequal flags")]
+)
+def test_two_points_are_a_small_difference_unless_they_are_a_multiple(shares, verdict):
+    flagged = np.concatenate([np.arange(20_000) < 20_000 * share for share in shares])
+    rows = pl.DataFrame({"student": range(40_000), "flagged": flagged})
+    assert audit_fairness(rows, rows.select(pl.col("student") // 20_000))[0].verdict == verdict

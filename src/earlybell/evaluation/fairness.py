@@ -12,8 +12,8 @@ from earlybell.evaluation.metrics import Z_95
 ERRORS = ("missed", "false_alarms", "auc")
 # Of any difference being named where there is none, over all columns, groups and measures.
 FALSE_ALARM_CHANCE = 0.05
-# A smaller gap is not named, however sure. It is 3 points of a share, or 0.03 of AUC.
-LEAST_GAP = 0.03
+# A gap is small under 3 points, or 0.03 of AUC, unless one share is this many times the other.
+SMALL_GAP, LARGE_RATIO = 0.03, 1.5
 # Finding nothing says little where a gap this large could have been missed.
 VAGUE = 0.2
 MOST_GROUPS = 30
@@ -23,6 +23,7 @@ UNEQUAL_ERRORS = "unequal errors"
 FOLLOWS_RATE = "flags follow the rate"
 UNEQUAL_FLAGS = "unequal flags"
 UNEQUAL_CALIBRATION = "unequal calibration"
+SMALL = "small differences"
 ALIKE = "no clear difference"
 TOO_FEW = "too few to tell"
 
@@ -54,6 +55,12 @@ class Gap:
     measure: str
     value: float
     others: float
+
+    @property
+    def is_small(self) -> bool:
+        low, high = sorted([self.value, self.others])
+        is_multiple = self.measure != "calibration" and high >= LARGE_RATIO * low
+        return high - low < SMALL_GAP and not is_multiple
 
 
 @dataclass(frozen=True)
@@ -134,21 +141,23 @@ def _gaps(side: _Side, z: float) -> list[Gap]:
     for measure in side.measures:
         own, others = side.own[measure], side.others[measure]
         low, high = own.beyond(others, z)
-        if (low > 0 or high < 0) and abs(own.value - others.value) >= LEAST_GAP:
+        if low > 0 or high < 0:
             gaps.append(Gap(side.group.name, measure, own.value, others.value))
     return gaps
 
 
 def _verdict(sides: list[_Side], gaps: list[Gap], has_outcome: bool) -> str:
-    differing = {gap.measure for gap in gaps}
+    differing = {gap.measure for gap in gaps if not gap.is_small}
     if differing.intersection(ERRORS):
         return UNEQUAL_ERRORS
     if "flagged" in differing:
-        named = {gap.group for gap in gaps if gap.measure == "flagged"}
+        named = {gap.group for gap in gaps if gap.measure == "flagged" and not gap.is_small}
         follows = all(_follows_rate(side) for side in sides if side.group.name in named)
         return FOLLOWS_RATE if follows else UNEQUAL_FLAGS
     if "calibration" in differing:
         return UNEQUAL_CALIBRATION
+    if any(gap.measure != "rate" for gap in gaps):
+        return SMALL
     needed = ("missed", "false_alarms") if has_outcome else ("flagged",)
     is_clear = any(all(_is_sharp(side, measure) for measure in needed) for side in sides)
     return ALIKE if is_clear else TOO_FEW

@@ -111,11 +111,12 @@ def verdict(fairness: Fairness, wording: Wording = FAILING) -> list[str]:
     why = "and the data cannot tell why" if has_outcome else "which may or may not follow need"
     opening = {
         f.UNEQUAL_ERRORS: "Errors fall unequally on the groups.",
-        f.FOLLOWS_RATE: f"The share flagged differs, as the {rate} does. The errors show no clear "
-        "difference.",
+        f.FOLLOWS_RATE: f"The share flagged differs, as the {rate} does. No large difference "
+        "in errors was found.",
         f.UNEQUAL_FLAGS: f"The share flagged differs, {why}.",
-        f.UNEQUAL_CALIBRATION: "Flags and errors show no clear difference, but the same risk does "
+        f.UNEQUAL_CALIBRATION: "No large difference in flags or errors was found, but a risk does "
         "not mean the same in every group.",
+        f.SMALL: "The groups differ by more than chance, but by under 3 points.",
         f.ALIKE: f"No clear difference in {'flags or errors' if has_outcome else 'flags'}.",
         f.TOO_FEW: "Too few to tell: a large difference could have gone unseen.",
     }
@@ -150,7 +151,9 @@ def _gap(gap: Gap, wording: Wording) -> str:
 def _shown(measure: str, value: float) -> str:
     if measure == "calibration":
         return f"{round(100 * value):+d}".replace("+0", "0")
-    return f"{value:.2f}" if measure == "auc" else f"{value:.0%}"
+    if measure == "auc":
+        return f"{value:.2f}"
+    return f"{value:.1%}" if 0 < value < 0.02 else f"{value:.0%}"
 
 
 @dataclass(frozen=True)
