@@ -64,7 +64,11 @@ def row_families(table: pl.DataFrame, owners: pl.Series | None = None) -> pl.Ser
     chance[~(is_other & is_telling[near] & is_telling[:, None])] = 1
     row, place = np.nonzero(chance <= _bar(chance.min(axis=1)))
     family = linked(len(first), row, near[row, place])
-    is_copied = np.isin(family, family[row])[same]
+    is_copied = np.isin(family, family[row])
+    if is_copied.mean() >= WIDESPREAD:
+        # Among so many copies, a tie in a crowded place is most likely one too.
+        is_copied |= is_shared & is_telling
+    is_copied = is_copied[same]
     return as_families(np.where(is_copied, family[same], len(first) + np.arange(table.height)))
 
 
