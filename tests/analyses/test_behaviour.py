@@ -19,7 +19,7 @@ from helpers import SHARED, frame, needs_shared
 
 TUTOR = simulate_tutor(students=20, actions=90, observations=15)
 LOG, SEEN, RULE = TUTOR.log, TUTOR.observations, "code=off task"
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[1] / "stored" / "behaviour"
 
 
 @pytest.fixture(scope="module")
@@ -143,8 +143,9 @@ def test_ids_coders_and_copies_are_never_predictors(quick):
         session_id=pl.col("signal").round(),
         sex=pl.int_range(pl.len()) % 2,
     )
+    clips = clips.rename({"signal": "error_rate_recent", "noise": "spend time"})
     summary = earlybell.behaviour(clips, label="y=true", use="rater2").summary
-    assert summary["predictors"] == ['"signal"', '"noise"']
+    assert summary["predictors"] == ['"error_rate_recent"', '"spend time"']
     assert ("verdict", "copy") in [(leak["column"], leak["kind"]) for leak in summary["leaks"]]
     assert summary["leak_audit"]["naive_auc"] > 0.99 > 0.9 > summary["evaluation"]["auc"]
 

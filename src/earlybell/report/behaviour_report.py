@@ -112,7 +112,7 @@ def leak_audit(found: Detection) -> LeakAudit | None:
 def wording(found: Detection) -> Wording:
     basis = "coded clips, each scored by models that had not seen its student"
     return Wording(
-        "Rate of the behaviour",
+        "Coded rate",
         "Missed clips",
         f"The figures are of {basis if found.coding else 'all clips'}.",
     )

@@ -19,10 +19,10 @@ FEWEST_STUDENTS = 3
 # A column that is empty in all uncoded rows, if there are so many, is the coders' own.
 FEWEST_UNCODED = 20
 AN_ID, A_CODER, A_ROW_NUMBER, A_COPY = "an id", "the coder", "a row number", "a copy of the label"
-CODER = re.compile(r"coder|observer|rater|annotator|labell?er|codedby")
-CODE = re.compile(r"(cf)?(behaviou?r|affect|label|cod(e|ing)|notes?$|comment|observation)")
+CODE = re.compile(
+    r"(cf)?(behaviou?r|affect|label|cod(e|ing)|notes?$|comment|observ|rat(er|ing)|annotat)"
+)
 ROW_NUMBER = re.compile(r"(row|line|index|idx|unnamed|record)(no|nr|num|number)?\d*")
-A_TIME = re.compile(r"timestamp|^(date|day|datetime)$|(start|end)(time|date)|^time(start|end)")
 
 
 @dataclass
@@ -136,10 +136,9 @@ def _copy_in(values: pl.Series, labels: pl.DataFrame) -> Leak | None:
 
 
 def _as_id(values: pl.Series, students: pl.Series, is_wanted: bool) -> str | None:
-    name = key(values.name)
-    if CODER.search(name):
+    if headers.is_coder(values.name):
         return A_CODER
-    if ROW_NUMBER.fullmatch(name):
+    if ROW_NUMBER.fullmatch(key(values.name)):
         return A_ROW_NUMBER
     if headers.is_id(values.name):
         return AN_ID
@@ -162,7 +161,7 @@ def _as_id(values: pl.Series, students: pl.Series, is_wanted: bool) -> str | Non
 
 
 def _why_unfit(values: pl.Series) -> str | None:
-    if A_TIME.search(key(values.name)):
+    if headers.is_moment(values.name):
         return "a time"
     if values.dtype != pl.String:
         return None

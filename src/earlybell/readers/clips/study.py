@@ -93,7 +93,7 @@ def _clip_rows(table: Table, is_joined: bool) -> pl.DataFrame:
         clip = table.ids("clip")
     else:
         clip = pl.int_range(1, sheet.table.height + 1, eager=True).cast(pl.String).alias("clip")
-    others = table.others("student", "clip", "coder", "time", "session")
+    others = table.others("student", "clip", "coder", "session")
     return with_codes(pl.DataFrame([clip, table.ids("student"), table.ids("item"), *others]), table)
 
 

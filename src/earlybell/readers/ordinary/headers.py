@@ -22,6 +22,8 @@ ID_HINT = re.compile(r"\b(?:id|uuid|guid|index|phone|ssn|row|matric\w*|roll)\b")
 MEASURE = re.compile(
     r"\b(?:rank\w*|position|place|percentile|(?:mark|score|point|minute|second|click)s?)\b"
 )
+CODER = re.compile(r"\b(?:coder|observer|rater|annotator|labell?er|coded ?by)(?: ?(?:id|name))?$")
+MOMENT = re.compile(r"\btimestamp|^(?:time|date|day|date ?time)$|\b(?:start|end) ?(?:time|date)$")
 PROTECTED = re.compile(
     r"\b(?:sex\w*|gender|g[eé]nero|genre|geschlecht|sesso|(?:fe)?male|(?:wo)?m[ae]n|girl|boy"
     r"|ethni\w*|etnia|race|racial|ra[zç]a|caste|indigenous|hispanic|ba?me|bipoc|minority"
@@ -64,6 +66,14 @@ def hints_at_id(header: str) -> bool:
 
 def is_measure(header: str) -> bool:
     return bool(MEASURE.search(words_of(header)))
+
+
+def is_coder(header: str) -> bool:
+    return bool(CODER.search(words_of(header)))
+
+
+def is_moment(header: str) -> bool:
+    return bool(MOMENT.search(words_of(header)))
 
 
 def is_protected(header: str) -> bool:
