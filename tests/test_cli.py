@@ -26,7 +26,8 @@ def test_from_the_demo_to_a_list_by_a_trained_model(here):
     first = pl.read_csv("demo/students.csv").row(0, named=True)
     assert demo.exit_code == 0
     assert first["name"] in demo.stdout
-    assert "simulated" in (here / "demo/report.html").read_text()
+    for folder in ("", "procrastination", "behaviour"):
+        assert "This is the demo school" in (here / "demo" / folder / "report.html").read_text()
 
     rule = "Course total (Real)<50"
     assert (

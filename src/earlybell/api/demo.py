@@ -3,11 +3,15 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
+from earlybell.api.behaviour import behaviour
 from earlybell.api.procrastination import procrastination
 from earlybell.api.risk import check
 from earlybell.errors import refuse_bad_seed
 from earlybell.output import Content, write_files
+from earlybell.report.behaviour_results import BehaviourResult
+from earlybell.report.procrastination.result import ProcrastinationResult
 from earlybell.report.results import CheckResult
 from earlybell.report.saving import Place
 from earlybell.simulate.school import demo_files
@@ -26,12 +30,18 @@ def demo(*, seed: int = 0, out: Place | None = None) -> CheckResult:
         exports = Path(scratch, "exports")
         result = check(exports / "this-year")
         survey = exports / "mathematics-survey.csv"
-        habits = procrastination(exports / "mathematics", profile=survey, seed=seed)
-    for file in [*result.findings.account.files, *habits.findings.account.files]:
-        file.file = Path(file.file).relative_to(scratch).as_posix()
+        detected = behaviour(exports / "tutor", label="code=off task", seed=seed)
+        others: dict[str, ProcrastinationResult | BehaviourResult] = {
+            "procrastination": procrastination(exports / "mathematics", profile=survey, seed=seed),
+            "behaviour": cast(BehaviourResult, detected),
+        }
+    for each in (result, *others.values()):
+        for file in each.findings.account.files:
+            file.file = Path(file.file).relative_to(scratch).as_posix()
     attachments: dict[str, Content] = {**files}
-    for path, content in replace(habits, simulated=True).files("procrastination").items():
-        attachments[path.as_posix()] = content
+    for folder, other in others.items():
+        written = replace(other, simulated=True).files(folder)
+        attachments |= {path.as_posix(): content for path, content in written.items()}
     result = replace(result, simulated=True, attachments=attachments)
     if out is not None:
         result.save(out)

@@ -8,10 +8,13 @@ from earlybell.cli.app import command
 from earlybell.cli.check import show_lists
 from earlybell.cli.terminal import say
 
+OTHERS = {"procrastination": "Who puts work off", "behaviour": "When students are off task"}
+
 
 @command("earlybell demo --out demo")
 def demo(out: o.Out = Path("earlybell-demo"), seed: o.Seed = 0) -> None:
     """Analyse a simulated school, and keep its files to try the other commands on."""
     result = earlybell.demo(seed=seed, out=out)
     show_lists(result, out)
-    say(f"Who puts work off in mathematics: {out / 'procrastination' / 'report.html'}", "bold")
+    for folder, question in OTHERS.items():
+        say(f"{question}: {out / folder / 'report.html'}", "bold")

@@ -52,14 +52,16 @@ class BehaviourResult(Report):
     def html(self) -> str:
         return behaviour_report.page(self.findings, self.students, self.simulated)
 
+    def files(self, folder: Place) -> dict[Path, Content]:
+        """What `save` would write to the folder."""
+        return self._files(folder, {"clips.csv": self.clips, "students.csv": self.students})
+
     def save(self, folder: Place | None = None, model: Place | None = None) -> None:
         """Write the report, its summary and the tables to a folder, and the detector to a file."""
-        files = {}
-        if folder is not None:
-            tables = {"clips.csv": self.clips, "students.csv": self.students}
-            for name, table in tables.items():
-                refuse_to_replace(Path(folder, name), ",".join(table.columns[:3]).encode())
-            files = self._files(folder, tables)
+        files = {} if folder is None else self.files(folder)
+        for path, table in files.items():
+            if isinstance(table, pl.DataFrame):
+                refuse_to_replace(path, ",".join(table.columns[:3]).encode())
         write_with_model(files, model, self.model, self.findings.account.paths)
 
     def __repr__(self) -> str:

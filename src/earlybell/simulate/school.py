@@ -8,6 +8,7 @@ from earlybell.simulate.course import WEEKS, Student, simulate_course
 from earlybell.simulate.hand_ins import simulate_hand_ins
 from earlybell.simulate.moodle import grades_csv, log_csv, participants_csv
 from earlybell.simulate.survey import INFORMATIVE, simulate_survey
+from earlybell.simulate.tutor import simulate_tutor
 
 THIS_YEAR, LAST_YEAR = datetime(2026, 9, 28), datetime(2025, 9, 29)
 
@@ -18,6 +19,7 @@ def demo_files(seed: int) -> dict[str, str]:
         simulate_course(LAST_YEAR, 120, 2 * seed + 1),
     )
     title = "Introductory Biology {} (simulated)".format
+    tutor = simulate_tutor(24, 150, seed=seed)
     return {
         "exports/this-year/log.csv": log_csv(title(2026), 8, now, THIS_YEAR + timedelta(weeks=5)),
         "exports/this-year/participants.csv": participants_csv(now),
@@ -26,6 +28,8 @@ def demo_files(seed: int) -> dict[str, str]:
         ),
         "exports/last-year/grades.csv": grades_csv(past),
         **_mathematics(past[:80], seed),
+        "exports/tutor/log.csv": tutor.log.write_csv(),
+        "exports/tutor/observations.csv": tutor.observations.write_csv(),
     }
 
 

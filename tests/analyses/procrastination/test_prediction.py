@@ -271,3 +271,17 @@ def test_a_scale_in_words_predicts_as_its_numbers_do(words):
         for scale in (step, step.replace_strict(range(1, 6), words))
     ]
     assert models[0] == models[1]
+
+
+@pytest.mark.parametrize("name", ["v1-bayes", "v1-regression", "v1-so-far"])
+@pytest.mark.parametrize("week", [1, 4])
+def test_a_model_saved_by_a_release_predicts_what_it_did_then(name, week):
+    folder = STORED / "procrastination"
+    result = earlybell.procrastination(
+        folder / "submissions.csv",
+        profile=folder / "profile.csv",
+        model=folder / f"{name}.json",
+        week=week,
+    )
+    then = pl.read_csv(folder / f"{name}.csv").filter(week=week).drop("week")
+    assert column(result, "predicted_level") == dict(then.rows())
