@@ -11,10 +11,7 @@ from typer import Option
 import earlybell
 from earlybell.cli import options as o
 from earlybell.cli.app import command
-from earlybell.cli.audits import show_audits
 from earlybell.cli.terminal import plain, say, show_account
-from earlybell.report import behaviour_report as report
-from earlybell.report.behaviour_results import BehaviourResult, ReplaysResult
 
 MOST_STUDENTS = 5
 
@@ -73,7 +70,7 @@ def behaviour(
         save=save,
         out=out,
     )
-    if isinstance(result, ReplaysResult):
+    if isinstance(result, earlybell.ReplaysResult):
         say(result.headline, "bold")
         say("Fill in the columns code and coder, then give the log again with the coded sheets:")
         say("  earlybell behaviour LOG SHEET... --label code=off")
@@ -83,7 +80,10 @@ def behaviour(
         _show_detection(result, out, save)
 
 
-def _show_detection(result: BehaviourResult, out: Path, model: Path | None) -> None:
+def _show_detection(result: "earlybell.BehaviourResult", out: Path, model: Path | None) -> None:
+    from earlybell.cli.audits import show_audits
+    from earlybell.report import behaviour_report as report
+
     found = result.findings
     say(report.headline(found), "bold")
     say(report.trust(found))

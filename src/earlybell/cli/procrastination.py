@@ -15,7 +15,6 @@ from earlybell.cli import options as o
 from earlybell.cli.app import SOME_COURSES_FAILED, command
 from earlybell.cli.terminal import MOST_COURSES, plain, say, show_account, show_error
 from earlybell.readers.options import ReadOptions
-from earlybell.report.procrastination.result import ProcrastinationResult
 from earlybell.words import counted
 
 MOST_STUDENTS = 5
@@ -86,7 +85,7 @@ def procrastination(
         raise typer.Exit(SOME_COURSES_FAILED)
 
 
-def _show(result: ProcrastinationResult) -> None:
+def _show(result: "earlybell.ProcrastinationResult") -> None:
     from earlybell.cli.audits import show_audits
     from earlybell.report.procrastination import wording
 
