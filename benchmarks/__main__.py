@@ -9,6 +9,7 @@ from benchmarks import (
     accuracy,
     audits,
     behaviour,
+    boruta,
     forecast,
     kmodes,
     procrastination,
@@ -44,6 +45,8 @@ PARTS = {
     "strategies-planted": strategies.planted,
     "strategies-pisa": strategies.pisa,
     "strategies-sample": strategies.sampling,
+    "boruta": boruta.decisions,
+    "boruta-speed": boruta.speed,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")

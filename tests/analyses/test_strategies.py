@@ -15,7 +15,7 @@ from earlybell.cli.main import app
 from earlybell.simulate.strategies import simulate_strategies
 from helpers import SHARED, needs_shared
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[1] / "stored" / "strategies"
 CLASS = simulate_strategies(students=60, problems=4, seed=1)
 
 
