@@ -26,6 +26,7 @@ PARTS = {
     "affinity": sequences.affinity,
     "affinity-agreement": sequences.agreement,
     "patterns": sequences.patterns,
+    "sequences-first-use": sequences.first_use,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")

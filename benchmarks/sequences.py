@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import subprocess
 import sys
 import time
 import warnings
@@ -33,6 +34,19 @@ SHAPES = [
 ]
 SETTINGS = {"damping": 0.9, "max_iter": 1000, "convergence_iter": 30, "random_state": 0}
 AGREEMENT_INPUTS = 200
+FIRST_USE = """
+import time
+from earlybell.learn import {name}
+X = [[0, 1], [1, 0], [5, 5]]
+began = time.process_time()
+{name}{call}
+print(time.process_time() - began)
+"""
+FIRST_CALLS = {
+    "SequenceDistance": ".fit(X).pairwise(X)",
+    "AffinityPropagation": "(random_state=0).fit(X)",
+    "mine_patterns": "(X)",
+}
 
 
 def simulated(count, kinds, length, skew):
@@ -54,10 +68,25 @@ def named(shape):
     return "{:,} simulated, {:,} kinds, length {}".format(*shape)
 
 
+def _cpu_seconds(work):
+    began = time.process_time()
+    result = work()
+    return time.process_time() - began, result
+
+
+def first_use(_, scratch):
+    environment, rows = os.environ | {"NUMBA_CACHE_DIR": str(scratch)}, []
+    for name, call in FIRST_CALLS.items():
+        command = [sys.executable, "-c", FIRST_USE.format(name=name, call=call)]
+        times = [float(subprocess.check_output(command, env=environment)) for _ in range(2)]
+        rows.append([name, *(f"{each:.1f}" for each in times)])
+    print_table("A process's first call, CPU seconds", ["", "Compiling", "From the cache"], rows)
+
+
 def distance(oulad, _):
     everyone = pisa(oulad)
     distinct = list(dict.fromkeys(map(tuple, everyone)))
-    shapes = [(500, 8, 10, 1), (500, 1000, 30, 1), (200, 30, 150, 1)]
+    shapes = [(500, 8, 10, 1), (500, 1000, 30, 1), (200, 30, 150, 1), (50, 30, 1000, 1)]
     jobs = {"500 from PISA": distinct[::27][:500]} | {named(s): simulated(*s) for s in shapes}
     rows = []
     for name, sequences in jobs.items():
@@ -65,13 +94,13 @@ def distance(oulad, _):
         def own(sequences=sequences):
             return learn.SequenceDistance.fit(sequences).pairwise(sequences, n_jobs=1)
 
-        began = time.perf_counter()
-        expected = plain_sequences.matrix(sequences)
-        theirs = time.perf_counter() - began
+        theirs, expected = _cpu_seconds(partial(plain_sequences.matrix, sequences))
         np.testing.assert_allclose(own(), expected, atol=1e-6)
-        ours = median_seconds(own)
+        ours = np.median([_cpu_seconds(own)[0] for _ in range(5)])
         rows.append([name, f"{theirs * 1000:.0f}", f"{ours * 1000:.1f}", f"{theirs / ours:.0f}×"])
-    print_table("Distances on one thread, ms", ["Sequences", "Plain Python", "Ours", "Speed"], rows)
+    print_table(
+        "Distances on one thread, CPU ms", ["Sequences", "Plain Python", "Ours", "Speed"], rows
+    )
     measure, million = learn.SequenceDistance.fit(everyone), pl.Series(simulated(10**6, 30, 15, 1))
     square = median_seconds(partial(measure.pairwise, distinct), 1)
     nearest = median_seconds(partial(measure.nearest, million, distinct[:15]), 1)
@@ -114,10 +143,12 @@ def _fit(module, path, options):
     with threadpool_limits(1):
         # A small fit first loads the libraries and the compiled code.
         is_square = options.get("affinity") == "precomputed"
-        model.fit(X[:50, :50] if is_square else X[:50])
-        before, began = _peak_megabytes(), time.perf_counter()
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(X[:50, :50] if is_square else X[:50])
+        clock = time.perf_counter if options.get("n_jobs") == -1 else time.process_time
+        before, began = _peak_megabytes(), clock()
         model.fit(X)
-    seconds = time.perf_counter() - began
+        seconds = clock() - began
     return seconds, _peak_megabytes() - before, set(model.cluster_centers_indices_), model.n_iter_
 
 
@@ -154,7 +185,13 @@ def affinity(oulad, scratch):
         rows.append(
             [name, *times, f"{peer[1]:.0f}, {own[1]:.0f}", exemplars, f"{peer[3]}, {own[3]}"]
         )
-    header = ["Input", "naffprop, s", "Ours, s", "Speed", f"Ours on {os.cpu_count()} cores"]
+    header = [
+        "Input",
+        "naffprop, CPU s",
+        "Ours, CPU s",
+        "Speed",
+        f"Ours on {os.cpu_count()} cores, s",
+    ]
     header += ["MB added: theirs, ours", "Exemplars: theirs, ours, shared", "Rounds"]
     print_table("Affinity propagation on one thread", header, rows)
 

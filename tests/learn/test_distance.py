@@ -46,7 +46,7 @@ def test_each_term_by_hand():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_form_equals_the_definition(seed):
-    lengths = [range(5), range(20), [0, 1, 62, 63, 64, 65, 66, 130]][seed % 3]
+    lengths = [range(5), range(20), [0, 1, 63, 64, 65, 128, 130, 512, 513]][seed % 3]
     kinds, weights = [1, 3, 8, 200][seed % 4], np.random.default_rng(seed).random(4)
     old, new = drawn(seed, 25, kinds, lengths), drawn(-seed - 1, 15, kinds + 2, lengths)
     old, new = old + old[:3], new[:2] + new + old[:1]
@@ -75,6 +75,7 @@ def test_threads_change_nothing():
     sequences = drawn(0, 600, 9, range(25))
     distance = SequenceDistance.fit(sequences)
     alone = distance.pairwise(sequences, n_jobs=1)
+    assert alone[::9, ::9] == pytest.approx(distance.pairwise(sequences[::9]))
     assert (alone == distance.pairwise(sequences, n_jobs=3)).all()
     assert (alone == distance.pairwise(sequences, sequences, n_jobs=3)).all()
     nearest, _ = distance.nearest(sequences, sequences[:400], n_jobs=3)

@@ -7,16 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from earlybell.learn.distance_pairs import TILE, Batch, Scratch, complete, fill
+from earlybell.learn.distance_job import Job
 from earlybell.learn.forest.steps import Array
 from earlybell.learn.sequences import Coded, Sequences, batches, coded
-from earlybell.learn.threads import shared, slices
 
 EQUAL_WEIGHTS = (0.25, 0.25, 0.25, 0.25)
-STEPS_FOR_THREADS = 1_000_000
 BATCH = 50_000
-# Threads take about this many pairs at a time, in no more than so many rows.
-PAIRS_IN_PART, ROWS_IN_PART = 500_000, 4096
 
 
 @dataclass(frozen=True)
@@ -75,8 +71,8 @@ class SequenceDistance:
             raise ValueError("dtype must be float32 or float64.")
         ones = coded(sequences)
         if others is None:
-            return _Job(self, ones, ones).square(dtype, n_jobs)
-        return _Job(self, ones, coded(others)).across(dtype, n_jobs)
+            return self._job(ones, ones).square(dtype, n_jobs)
+        return self._job(ones, coded(others)).across(dtype, n_jobs)
 
     def nearest(
         self, sequences: Sequences, exemplars: Sequences, *, n_jobs: int | None = -1
@@ -86,83 +82,17 @@ class SequenceDistance:
         if not len(known):
             raise ValueError("There must be at least one exemplar.")
         found = [(np.empty(0, np.int64), np.empty(0, np.float32))]
-        found += (_Job(self, each, known).nearest(n_jobs) for each in batches(sequences, BATCH))
+        found += (self._job(each, known).nearest(n_jobs) for each in batches(sequences, BATCH))
         best, distances = map(np.concatenate, zip(*found, strict=True))
         return best, distances
 
-
-class _Job:
-    """Two sets of sequences in common codes."""
-
-    def __init__(self, distance: SequenceDistance, ones: Coded, others: Coded) -> None:
-        self.ones, self.others, self.weights = ones, others, np.array(distance.weights)
-        known = dict(zip(distance.actions, distance.frequencies, strict=True))
-        actions = sorted(
-            dict.fromkeys(ones.actions + others.actions), key=lambda a: known.get(a, 0)
-        )
-        scale = math.log(max(distance.total, 2))
-        self.rarity = np.array(
-            [math.log(distance.total / known[a]) / scale if a in known else 1.0 for a in actions]
-        )
-        codes = {action: code for code, action in enumerate(actions)}
-        self.recoded, theirs = (
-            np.array([codes[action] for action in side.actions], np.int64)
-            for side in (ones, others)
-        )
-        self.columns = Batch.of(theirs[others.codes], others.starts)
-        self.longest = int(np.diff(ones.starts).max(initial=0))
-        self.is_large = len(ones.codes) * len(others) >= STEPS_FOR_THREADS
-        size = min(PAIRS_IN_PART // max(len(others), 1), ROWS_IN_PART)
-        self.parts = slices(
-            len(ones), max(min(size, len(ones) // 16) if self.is_large else size, 1)
-        )
-
-    def across(self, dtype: DTypeLike, n_jobs: int | None) -> Array:
-        out = np.empty((len(self.ones), len(self.others)), dtype)
-        with shared(n_jobs, self.is_large) as each:
-            each(lambda part: self._fill_rows(part, out[part]), self.parts)
-        rows, columns = self.ones.copy_of, self.others.copy_of
-        return out if out.shape == (len(rows), len(columns)) else out[np.ix_(rows, columns)]
-
-    def nearest(self, n_jobs: int | None) -> tuple[Array, Array]:
-        best, distances = np.empty(len(self.ones), np.int64), np.empty(len(self.ones), np.float32)
-
-        def choose(part: slice) -> None:
-            out = np.empty((part.stop - part.start, len(self.others)), np.float32)
-            self._fill_rows(part, out)
-            best[part], distances[part] = out.argmin(axis=1), out.min(axis=1)
-
-        with shared(n_jobs, self.is_large) as each:
-            each(choose, self.parts)
-        return _firsts(self.others)[best][self.ones.copy_of], distances[self.ones.copy_of]
-
-    def square(self, dtype: DTypeLike, n_jobs: int | None) -> Array:
-        firsts, size = _firsts(self.ones), len(self.ones.copy_of)
-        out, source = np.zeros((size, size), dtype), firsts[self.ones.copy_of]
-        with shared(n_jobs, self.is_large) as each:
-            each(
-                lambda part: self._fill(self.columns, firsts[part], firsts, part.start, True, out),
-                self.parts,
-            )
-            each(lambda part: complete(source, part.start, part.stop, out), slices(size, TILE))
-        return out
-
-    def _fill_rows(self, part: slice, out: Array) -> None:
-        starts = self.ones.starts[part.start : part.stop + 1]
-        batch = Batch.of(self.recoded[self.ones.codes[starts[0] : starts[-1]]], starts - starts[0])
-        rows, columns = map(np.arange, out.shape)
-        self._fill(batch, rows, columns, 0, False, out)
-
-    def _fill(
-        self, batch: Batch, rows: Array, columns: Array, skip: int, is_square: bool, out: Array
-    ) -> None:
-        scratch = Scratch.empty(len(self.rarity), self.longest)
-        terms = self.rarity, self.weights
-        fill(batch, self.columns, rows, columns, skip, is_square, *terms, scratch, out)
-
-
-def _firsts(sequences: Coded) -> Array:
-    return np.unique(sequences.copy_of, return_index=True)[1]
+    def _job(self, ones: Coded, others: Coded) -> Job:
+        scale = math.log(max(self.total, 2))
+        rarity = dict.fromkeys(ones.actions + others.actions, 1.0)
+        for action, frequency in zip(self.actions, self.frequencies, strict=True):
+            if action in rarity:
+                rarity[action] = math.log(self.total / frequency) / scale
+        return Job(ones, others, rarity, self.weights)
 
 
 def _key(action: Any) -> Any:

@@ -17,7 +17,7 @@ def most_to_come(data: Data, work: Work, length: Int) -> Int:
 
 
 @step
-def has_gap(data: Data, work: Work, length: Int, is_early: bool) -> bool:
+def has_gap(data: Data, work: Work, length: Int, is_early: Int) -> bool:
     """Whether one action could go before one of the pattern's, in every sequence that holds it.
 
     An early gap lies before the end of the pattern's earliest match.
@@ -54,7 +54,7 @@ def has_gap(data: Data, work: Work, length: Int, is_early: bool) -> bool:
 @step
 def next_in_all(data: Data, work: Work, length: Int) -> Int:
     """The action straight after every match that goes on, or -1. Any other would leave a gap."""
-    only = -1
+    only: Int = -1
     for row in range(work.levels[length], work.levels[length + 1]):
         if work.signs[row]:
             code = np.int64(data.codes[work.matches[row, AFTER]])
