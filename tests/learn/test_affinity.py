@@ -62,6 +62,14 @@ def test_units_and_origin_change_nothing(scale, shift):
         assert adjusted_rand_score(truth, labels) == 1
 
 
+def test_a_huge_cost_forbids_a_link_and_upsets_nothing_else():
+    S = alike(blobs(1010)[0])
+    options = {"affinity": "precomputed", "preference": -3000, "damping": 0.9}
+    labels = fitted(S, **options).labels_
+    S[0, labels != labels[0]] = S[1, labels != labels[1]] = -1e200
+    assert (fitted(S, **options).labels_ == labels).all()
+
+
 def test_a_sparse_table_is_read_like_a_dense_one():
     X = np.maximum(blobs(60)[0], 0)
     assert (fitted(csr_array(X)).labels_ == fitted(X).labels_).all()

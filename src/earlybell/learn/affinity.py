@@ -120,10 +120,12 @@ class AffinityPropagation(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             matrix = matrix[np.ix_(kept, kept)]
         self.preference_ = inputs.median(matrix, weights) if given is None else given[()]
         preference = np.broadcast_to(self.preference_, size)[kept]
-        kind = inputs.precision(matrix[inputs.sampled(len(matrix))], preference / weights.mean())
+        some_rows = matrix[inputs.sampled(len(matrix))]
+        largest = max(matrix.max(), -matrix.min()) * weights.max()
+        kind = inputs.precision(some_rows, preference / weights.mean(), largest)
         # An exemplar's own copies join it, at its similarity to itself.
         own = preference + (weights - 1) * matrix.diagonal()
-        scale = np.abs(own) + np.abs(matrix[0]).mean()
+        scale = np.abs(own) + np.quantile(np.abs(some_rows), 0.1) * weights
         lots = check_random_state(self.random_state).random_sample(len(own))
         own -= JITTER * np.finfo(kind).eps * (scale + np.finfo(kind).tiny * 1e20) * lots
         return Problem(matrix.astype(kind, copy=False), weights, own)

@@ -10,7 +10,7 @@ from sklearn.metrics import euclidean_distances
 from earlybell.learn.forest.steps import Array
 from earlybell.learn.threads import slices
 
-CELLS_IN_BLOCK = 250_000
+CELLS_IN_BLOCK = 100_000
 # Up to here, double precision costs little.
 ROWS_IN_DOUBLE = 1000
 SAMPLED_ROWS, SAMPLED_CELLS = 32, 100_000
@@ -37,10 +37,11 @@ def euclidean(X: Any, preference: Array | None) -> Array:
     """Minus the squared distances."""
     size = X.shape[0]
     X, _ = centred(X, X)
-    out = np.empty(
-        (size, size), precision(-euclidean_distances(X[sampled(size)], X, squared=True), preference)
-    )
+    if abs(X).max() > 1e140:
+        raise ValueError("X has values too large to square.")
     norms = np.asarray((X.multiply(X) if issparse(X) else X * X).sum(axis=1)).ravel()
+    some_rows = -euclidean_distances(X[sampled(size)], X, squared=True)
+    out = np.empty((size, size), precision(some_rows, preference, 4 * norms.max()))
     for rows in slices(size, max(CELLS_IN_BLOCK // size, 64)):
         products = 2 * X[rows] @ X.T
         block = products.toarray() if issparse(products) else products
@@ -51,16 +52,15 @@ def euclidean(X: Any, preference: Array | None) -> Array:
     return out
 
 
-def precision(some_rows: Array, preference: Array | None) -> type:
+def precision(some_rows: Array, preference: Array | None, largest: float) -> type:
     """Single precision for a large matrix, if it easily tells near neighbours apart."""
     if some_rows.shape[1] <= ROWS_IN_DOUBLE:
         return np.float64
-    ordered = np.sort(some_rows.astype(float), axis=1)
-    gaps = np.diff(ordered, axis=1)
-    spans = [row[row > 0][-NEIGHBOURS - 1 : -1].sum() for row in gaps]
+    ordered = np.sort(some_rows, axis=1)
+    spans = [np.ptp(np.unique(row[:-1])[-NEIGHBOURS:]) for row in ordered]
     usual = np.median(ordered) if preference is None else np.abs(preference).max()
     size = max(abs(usual), np.abs(ordered[:, -2]).max())
-    is_in_range = 1e-15 < size < 1e15 and np.abs(ordered).max() < 1e15
+    is_in_range = 1e-15 < size < 1e15 and largest < 1e25
     return np.float32 if is_in_range and np.median(spans) > 1e-5 * size else np.float64
 
 

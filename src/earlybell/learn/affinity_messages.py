@@ -43,15 +43,16 @@ class Messages:
         self.available = np.zeros((size, size), kind)
         np.fill_diagonal(self.available, -np.inf)
         # After so many rounds a bonus has faded to nothing, and its slot can be used again.
-        slots = min(size, rounds, math.ceil(math.log(np.finfo(kind).eps, damping)))
+        slots = min(size, rounds + 1, math.ceil(math.log(np.finfo(kind).eps, damping)))
         self.rows = Rows(
             weights.astype(kind),
             own.copy(),
             np.zeros(size),
             np.zeros(size),
             np.tile(np.arange(2), (size, 1)),
-            np.zeros((size, slots), np.uint32),
-            np.zeros((size, slots)),
+            # Few slots are ever used, and this way round the rest take no memory.
+            np.zeros((slots, size), np.uint32).T,
+            np.zeros((slots, size)).T,
             np.zeros(size, np.int64),
         )
         self.own_responsibility, self.own_availability = np.zeros((2, size))
