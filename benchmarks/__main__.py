@@ -47,6 +47,7 @@ PARTS = {
     "strategies-sample": strategies.sampling,
     "boruta": boruta.decisions,
     "boruta-speed": boruta.speed,
+    "sequences-first-use": sequences.first_use,
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Print the docs' figures.")
