@@ -7,7 +7,7 @@ import json
 import statistics
 
 import polars as pl
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 from benchmarks.measure import earlybell_command, print_table
 from earlybell.analyses.strategies.clustering import Settings, cluster
@@ -53,6 +53,9 @@ def pisa(oulad, scratch):
     measures = ["auc", "kappa", "accuracy"]
     rows = [[name, *(shown(own, each) for each in measures)] for name, own in methods.items()]
     print_table(f"PISA, in {seconds:.0f} s and {memory:.1f} GB", ["Method", *measures], rows)
+    # The methods were designed on the other half.
+    unseen = pl.read_csv(scratch / "students.csv").sort("student")[1::2]
+    print(f"\nAUC on every second student: {roc_auc_score(unseen['outcome'], unseen['risk']):.3f}")
     early = {own["actions"]: f"{own['auc']:.2f}" for own in evaluation["early"]}
     print_table("How early", ["First actions", *early], [["AUC", *early.values()]])
     rows = [

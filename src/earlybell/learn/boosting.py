@@ -12,6 +12,7 @@ BINS, DEPTH, RATE, DAMPING = 32, 4, 0.2, 5.0
 AT_A_TIME, MOST_TREES = 8, 160
 # The share of the held-out loss that a batch of trees must remove.
 LEAST_GAIN = 0.005
+SLOW_TREES, SLOW_RATE, ONE_COLUMN_IN = 250, 0.1, 5
 
 Bins = NDArray[np.uint8]
 
@@ -24,10 +25,7 @@ def boost(
     starts: list[Floats],
 ) -> tuple[list[LevelTree], list[Floats]]:
     """Trees to add to `start`, and for each split its `starts` with as many trees of its own."""
-    cuts = np.quantile(scaled, np.arange(1, BINS) / BINS, axis=0, method="lower").T
-    # A hair above the value, so that no rounding elsewhere can put it on the other side.
-    cuts += 1e-9
-    bins = np.array([np.searchsorted(*pair) for pair in zip(cuts, scaled.T, strict=True)], np.uint8)
+    cuts, bins = _binned(scaled)
     learning = [np.ascontiguousarray(bins[:, learn]) for learn, _ in splits]
 
     def grown(own: Bins, rows: Rows, scores: Floats, count: int) -> tuple[list[LevelTree], Floats]:
@@ -53,6 +51,28 @@ def boost(
             break
         starts, count = further, count + AT_A_TIME
     return grown(bins, np.arange(len(scaled)), start, count)[0], starts
+
+
+def boost_slowly(scaled: Floats, positive: Flags, start: float, seed: int) -> list[LevelTree]:
+    """Many short steps from constant log-odds, each on a few of the columns. It needs many rows."""
+    cuts, bins = _binned(scaled)
+    random, scores, trees = np.random.default_rng(seed), np.full(len(scaled), start), []
+    for _ in range(SLOW_TREES):
+        drawn = random.permutation(len(bins))[: len(bins) // ONE_COLUMN_IN + 1]
+        chance = expit(scores)
+        among, places, leaves = _tree(bins[drawn], positive - chance, chance * (1 - chance))
+        columns, steps = drawn[among], (leaves * SLOW_RATE / RATE).round(6)
+        trees.append(LevelTree(columns.tolist(), cuts[columns, places].tolist(), steps.tolist()))
+        scores += trees[-1].scores(scaled)
+    return trees
+
+
+def _binned(scaled: Floats) -> tuple[Floats, Bins]:
+    cuts = np.quantile(scaled, np.arange(1, BINS) / BINS, axis=0, method="lower").T
+    # A hair above the value, so that no rounding elsewhere can put it on the other side.
+    cuts += 1e-9
+    bins = np.array([np.searchsorted(*pair) for pair in zip(cuts, scaled.T, strict=True)], np.uint8)
+    return cuts, bins
 
 
 @numba.njit(cache=True)

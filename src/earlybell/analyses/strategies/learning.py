@@ -22,11 +22,14 @@ from earlybell.analyses.strategies.model import (
 )
 from earlybell.analyses.strategies.predictors import Predictors
 from earlybell.learn.bending import fit_bent
+from earlybell.learn.boosted import fit_boosted
 from earlybell.learn.calibration import Platt, kappa_threshold
 from earlybell.learn.counting import Flags, Floats
 from earlybell.learn.resampling import Rows, Splits, folds
 
 INNER_FOLDS = 3
+# With this many of the rarer class, trees add more to the patterns than another regression does.
+AMPLE = 500
 MOST_PATTERNS, FEWEST_HOLDERS = 3000, 2
 INVERSE_PENALTIES = (0.03, 0.1, 0.3, 1, 3, 10)
 BLANK = Predictor("", {}, [], [], None, None, Platt(0, 1), 0.5)
@@ -90,7 +93,11 @@ def learn(
         fitted[predictor.method] = Fitted(done, loss, inverse_penalty)
 
     def with_bent(blank: Predictor) -> tuple[Predictor, Floats]:
-        bent, held_out = fit_bent(_bent_table(blank, predictors)[rows], stopped, splits)
+        table = _bent_table(blank, predictors)[rows]
+        if blank.method == TOGETHER and min(stopped.sum(), (~stopped).sum()) >= AMPLE:
+            bent, held_out = fit_boosted(table, stopped, splits, settings.seed)
+        else:
+            bent, held_out = fit_bent(table, stopped, splits)
         return replace(blank, bent=bent), held_out
 
     def with_line(blank: Predictor) -> tuple[Predictor, Floats, float]:

@@ -19,7 +19,7 @@ from earlybell.learn.counting import Floats
 WITHIN = "\x1e"
 # What a pattern's share of the actions counts for, beside its share of the sequences.
 DENSITY = 2
-ACTIONS_TIMED, LONG_SECONDS = 24, 10
+COMMON_ACTIONS, COMMON_PAIRS, LONG_SECONDS = 24, 30, 10
 
 ACTIONS, SECONDS = pl.col("actions"), pl.col("seconds")
 
@@ -95,13 +95,15 @@ class Predictors:
         )
 
     def action_details(self, patterns: list[str]) -> Floats:
-        """For the commonest actions: how often in a sequence, and the usual time until the next."""
-        wanted = [pattern for pattern in patterns if THEN not in pattern][:ACTIONS_TIMED]
+        """How often the commonest actions and pairs are in a sequence, and the usual time from
+        each of those actions to the next."""
+        wanted = [pattern for pattern in patterns if THEN not in pattern][:COMMON_ACTIONS]
+        pairs = [pattern for pattern in patterns if THEN in pattern][:COMMON_PAIRS]
         column = pl.col("pattern").replace_strict(wanted, range(len(wanted)), default=None)
         cells = self._times.select("row", column, "seconds").drop_nulls()
         times = np.zeros((len(self.who), len(wanted)))
         times[cells["row"].to_numpy(), cells["pattern"].to_numpy()] = cells["seconds"].to_numpy()
-        return np.hstack([self.done.only(wanted).toarray() / self.amounts[:, 1:], times])
+        return np.hstack([self.done.only(wanted + pairs).toarray() / self.amounts[:, 1:], times])
 
     @cached_property
     def _times(self) -> pl.DataFrame:
