@@ -103,6 +103,7 @@ def test_identical_single_and_very_long_sequences(sequences, count):
         (["a b"] * 12, {"delimiter": "c"}, "no kind of action"),
         (["a b"] * 12, {"fail": "bad=7"}, "only one class"),
         (["a b"] * 12, {"fail": "bda=1"}, "no such column"),
+        (["a b"] * 12, {"column": "acton=action"}, "strategies has no such column"),
         (["a b"] * 12, {"week": 2}, "needs a log with dates"),
         (["a b"] * 12, {"names": {"x": "y"}}, 'no archetype "x"'),
     ],
@@ -221,8 +222,18 @@ def test_edited_names_are_kept_and_never_overwritten(tmp_path):
     assert run().exit_code == 2
     assert run("--model", model, "--names", out / "names.csv", "--save", model).exit_code == 0
     assert run("--model", model).exit_code == 0
+    names.with_columns(name=pl.Series(["Plans ahead", "Guesses"])).write_csv(out / "names.csv")
+    assert run("--model", model).exit_code == 2
     assert set(pl.read_csv(out / "sequences.csv")["archetype"]) == {"Plans", "Guesses"}
     assert json.loads((out / "summary.json").read_text())["leaks"] == []
+
+
+@pytest.mark.parametrize("unread", [["phase"], ["phase", "time"]])
+def test_results_in_the_folder_of_inputs_are_passed_over(tmp_path, unread):
+    CLASS.log.drop(unread).write_csv(tmp_path / "log.csv")
+    first = earlybell.strategies(tmp_path, out=tmp_path / "out", save=tmp_path / "model.json")
+    again = earlybell.strategies(tmp_path, out=tmp_path / "out")
+    assert again.students.equals(first.students)
 
 
 @needs_shared

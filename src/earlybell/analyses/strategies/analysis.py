@@ -106,8 +106,13 @@ def _refuse_too_little(study: Study, request: Request) -> None:
             raise InputError(
                 f"--delimiter {delimiter} is no kind of action. Choose from {listing(kinds, 20)}."
             )
-    outcomes = study.stopped.drop_nulls()
-    if (rule := request.options.fail) and outcomes.n_unique() < 2:
+    rule, outcomes = request.options.fail, study.stopped.gather(study.early["who"]).drop_nulls()
+    if rule and outcomes.is_empty():
+        raise InputError(
+            f"{study.files}: by --fail {rule}, no student of the log has an outcome. Check that "
+            "the column is filled in, and that the files have the same ids."
+        )
+    if rule and outcomes.n_unique() < 2:
         raise InputError(
             f"{study.files}: by --fail {rule}, {'every' if outcomes.any() else 'no'} student "
             "failed, so there is only one class to learn from. Correct the rule, or leave it out "

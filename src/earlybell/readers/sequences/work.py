@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import methodcaller
+from pathlib import Path
 
 import polars as pl
 import polars.selectors as cs
@@ -15,13 +17,14 @@ from earlybell.readers.reading import PLATFORMS, read_tables
 from earlybell.readers.rules import column_of
 from earlybell.readers.sequences import undated
 from earlybell.readers.sequences.roles import SPELLINGS, as_table, has_dates, is_plain_log
-from earlybell.readers.sheet import key, match, unknown_column
+from earlybell.readers.sheet import Sheet, key, match, unknown_column
 from earlybell.readers.sources import Source, open_sources
 from earlybell.tables import ENROLMENT, Account, Tables
 from earlybell.words import counted, listing
 
 # Our own results may lie in a folder of inputs.
-RESULTS = [("sequence", "archetype"), ("student", "risk"), ("archetype", "name"), ("from", "to")]
+RESULTS = [("archetype",), ("student", "risk"), ("from", "to")]
+OF_EVENTS = ["course", "student", "time", "action", "item"]
 
 
 @dataclass(frozen=True)
@@ -44,52 +47,72 @@ def read_work(
     sources: Sequence[Source], options: Options, remembered: Mapping[str, str], audit: list[str]
 ) -> Work:
     """`remembered` are the columns that were named by hand when a saved model was made."""
-    wanted = [*options.use, *audit, *([column_of(options.fail)] if options.fail else [])]
-    wanted = list(dict.fromkeys(reversed(wanted)))[::-1]
+    outcome = [column_of(options.fail)] if options.fail else []
+    wanted = list(dict.fromkeys([*options.use, *audit, *outcome]))
     if any(isinstance(source, Tables) for source in sources):
         return _from_tables(sources, replace(options, use=[]), [], wanted)
     account = Account(timezone=options.timezone)
     mapped = [*remembered.values(), *options.column.values()]
     names = [mapped, wanted, *SPELLINGS.values(), *(each.HEADERS for each in PLATFORMS)]
-    groups = list(
-        open_sources(list(sources), {key(n) for ns in names for n in ns}, mapped, account)
-    )
+    headers = {key(name) for some in names for name in some}
+    groups = list(open_sources(list(sources), headers, mapped, account))
     sheets = [sheet for sheets, _ in groups for sheet in sheets]
-    columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
-    for option, given in (("--column", options.column.values()), ("--ignore", options.ignore)):
-        for name in given:
-            if sheets and not match(name, columns):
-                raise unknown_column(option, name, columns)
-    for sheet in sheets:
-        ignored = list(filter(None, map(sheet.find, options.ignore)))
-        sheet.change(lambda rows, ignored=ignored: rows.drop(ignored))  # type: ignore[misc]
-    kept = {ours: theirs for ours, theirs in remembered.items() if match(theirs, columns)}
-    chosen = kept | options.column
-    tables = [as_table(sheet, chosen) for sheet in sheets]
-    results = [t for t in tables if any(t.sheet.has(*marks) for marks in RESULTS)]
+    chosen = _chosen_columns(sheets, options, remembered)
+    tables = [as_table(sheet, chosen) for sheet in sheets if not _is_result(sheet)]
     logs = [table for table in tables if is_plain_log(table)]
     for table in logs:
         table.need("student")
         table.need("action")
     if all(map(has_dates, logs)):
         for table in logs:
-            chosen = {n: c for n, c in table.found.items() if key(c) != n != "score"} | chosen
-        is_in_log = options.fail and any(log.sheet.has(wanted[-1]) for log in logs)
-        options = replace(options, column=chosen, fail=None if is_in_log else options.fail)
+            chosen = {
+                n: c for n, c in table.found.items() if n in OF_EVENTS and key(c) != n
+            } | chosen
+        is_in_log = any(log.sheet.has(name) for log in logs for name in outcome)
+        options = replace(
+            options,
+            column=chosen,
+            fail=None if is_in_log else options.fail,
+            passed_over=[Path(sheet.name).resolve() for sheet in filter(_is_result, sheets)],
+        )
         return _from_tables(sources, options, audit, wanted)
-    named = [sheet for sheets, is_named in groups if is_named for sheet in sheets[:1]]
-    lists = [
-        table
-        for table in tables
-        if not any(table is other for other in logs + results)
-        and (table.has_any("student") or any(table.sheet is sheet for sheet in named))
-    ]
+    named = {id(sheets[0]) for sheets, is_named in groups if is_named}
+    lists = []
+    for table in (table for table in tables if not any(table is log for log in logs)):
+        if table.has_any("student") or id(table.sheet) in named:
+            lists.append(table)
+        else:
+            account.notes.append(f"{table.sheet.name} names no students, and was passed over.")
     return _from_undated(logs, lists, options, wanted, account)
+
+
+def _is_result(sheet: Sheet) -> bool:
+    return any(sheet.has(*marks) for marks in RESULTS)
+
+
+def _chosen_columns(
+    sheets: list[Sheet], options: Options, remembered: Mapping[str, str]
+) -> dict[str, str]:
+    """Those that are named by hand. The ones to ignore leave the sheets."""
+    columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
+    for option, given in (("--column", options.column.values()), ("--ignore", options.ignore)):
+        for name in given:
+            if sheets and not match(name, columns):
+                raise unknown_column(option, name, columns)
+    for sheet in sheets:
+        sheet.change(methodcaller("drop", list(filter(None, map(sheet.find, options.ignore)))))
+    kept = {ours: theirs for ours, theirs in remembered.items() if match(theirs, columns)}
+    return kept | options.column
 
 
 def _from_undated(
     logs: list[Table], lists: list[Table], options: Options, wanted: list[str], account: Account
 ) -> Work:
+    if unknown := options.column.keys() - SPELLINGS.keys():
+        raise InputError(
+            f"--column {min(unknown)}: strategies has no such column. "
+            f"Choose from {listing(SPELLINGS, 20)}."
+        )
     for table in logs + lists:
         table.sheet.read_rest()
         keep_plain_values(table.sheet, account)
@@ -161,8 +184,8 @@ def _joined(
         if (changes := column.list.len() > 1).any():
             raise InputError(
                 f'"{column.name.removeprefix(OWN)}" changes within the log of '
-                f"{counted(int(changes.sum()), 'student')}. --fail, --use and --audit need one value "
-                "for each student: give it in a table of students."
+                f"{counted(int(changes.sum()), 'student')}. --fail, --use and --audit need "
+                "one value for each student: give it in a table of students."
             )
     students = (
         logged.with_columns(own.list.first())

@@ -111,7 +111,14 @@ class StrategiesResult(Report):
 
     def _refuse_to_lose_names(self, path: Path) -> None:
         written = names_in(path) if path.is_file() else {}
-        if any(name.strip() and label not in self.model.names for label, name in written.items()):
+        # A name that the last run showed was not typed since, and a newer one may take its place.
+        last = path.with_name("archetypes.csv")
+        shown = last.read_text(errors="replace") if last.is_file() else ""
+        kept = self.model.names
+        if any(
+            label not in kept or (name != kept[label] and f"\n{name}," not in shown)
+            for label, name in written.items()
+        ):
             raise InputError(
                 f"{path} holds names of your own, and the results would replace it. Use them with "
                 f"--names {path}, or choose another folder with --out."
