@@ -32,13 +32,6 @@ def tutor_marked(oulad):
     )
 
 
-def trials(tables, run, week):
-    """The trial from the enrolment columns alone, and that from the week."""
-    own = tables.only([run])
-    profile = own.students.select("student", *ENROLMENT)
-    return earlybell.procrastination(own, profile=profile, cutoff=week).summary["trials"]
-
-
 def with_interval(model):
     if model is None:
         return "no task due"
@@ -48,14 +41,18 @@ def with_interval(model):
 def accuracy(oulad, scratch):
     tables = tutor_marked(oulad)
     runs = sorted(name for name in tables.courses["course"] if name.endswith("2014J"))
-    for week in (4, 8):
-        rows = []
-        for run in runs:
-            from_profile, *_, trial = trials(tables, run, week)
+    rows = []
+    for run in runs:
+        own = tables.only([run])
+        profile = own.students.select("student", *ENROLMENT)
+        for week in (0, 4, 8):
+            result = earlybell.procrastination(own, profile=None if week else profile, cutoff=week)
+            (trial,) = result.summary["trials"]
             scores = [trial["models"].get(name) for name in MODELS.values()]
-            rows.append([run, trial["students"], *map(with_interval, [*scores, from_profile])])
-        header = ["Run", "Students", *MODELS, "Enrolment columns alone"]
-        print_table(f"Kappa for the level on the tasks due after week {week}", header, rows)
+            known = f"Week {week}" if week else "Enrolment"
+            rows.append([known, run, f"{trial['students']:,}", *map(with_interval, scores)])
+    header = ["From", "Run", "Students", *MODELS]
+    print_table("Kappa for the level on the tasks due afterwards", header, sorted(rows))
 
 
 def speed(oulad, scratch):

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace as replace_struct
 from typer.testing import CliRunner
 
 import earlybell
@@ -285,3 +286,13 @@ def test_a_model_saved_by_a_release_predicts_what_it_did_then(name, week):
     )
     then = pl.read_csv(folder / f"{name}.csv").filter(week=week).drop("week")
     assert column(result, "predicted_level") == dict(then.rows())
+
+
+def test_a_prediction_stays_within_a_step_of_a_record_that_belies_the_profile(learned):
+    _, profile, planted = surveyed(1)
+    records = {name: "oooo" if level == "high" else "mmml" for name, level in planted.items()}
+    first_stage = replace_struct(learned.model, stages=learned.model.stages[:1])
+    result = earlybell.procrastination(work(records), profile=profile, model=first_stage)
+    pairs = set(result.students.select("level", "predicted_level").drop_nulls().rows())
+    assert {("none", "low"), ("high", "moderate")} <= pairs
+    assert not pairs & {("none", "moderate"), ("none", "high"), ("high", "none"), ("high", "low")}

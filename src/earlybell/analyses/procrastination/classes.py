@@ -12,7 +12,7 @@ from earlybell.analyses.procrastination.levels import Stability, stability
 from earlybell.analyses.procrastination.playbook import Playbook
 from earlybell.analyses.procrastination.prediction import NoPrediction, Prediction
 from earlybell.analyses.procrastination.record import ClassRecord
-from earlybell.analyses.procrastination.scale import MODERATE
+from earlybell.analyses.procrastination.scale import LEVELS, MODERATE
 from earlybell.analyses.risk.moment import last_day
 from earlybell.features.punctuality import tally
 from earlybell.tables import ENROLMENT, is_session, shown_as
@@ -94,8 +94,13 @@ def _students(parts: ClassParts) -> pl.DataFrame:
         students = students.join(parts.prediction.students, on=ENROLMENT, how="left")
         if not parts.prediction.is_looking_back:
             is_expected = predicted >= MODERATE
-            students = students.with_columns(
-                pl.when(~pl.col("has_left")).then(pl.col("predicted_level", "predicted_from"))
+            # The model learned from fewer tasks than are due now, and would slight the record.
+            near_level = predicted.clip(
+                (level - 1).fill_null(0), (level + 1).fill_null(len(LEVELS))
+            )
+            is_enrolled = ~pl.col("has_left")
+            students = students.with_columns(pl.when(is_enrolled).then(near_level)).with_columns(
+                pl.when(is_expected).then("predicted_from")
             )
     else:
         students = students.with_columns(

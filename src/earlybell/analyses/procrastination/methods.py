@@ -119,16 +119,19 @@ def fit_all(examples: Examples, selected: list[str]) -> dict[str, Predictor]:
 
 
 def best_method(examples: Examples, selected: list[str], seed: int) -> str:
-    """The one with the highest kappa over inner folds."""
+    """The one with the highest kappa over inner folds. "Same as so far" has a head start of about
+    a standard error, since in a small class a model can beat it by luck."""
     fold = folds_of(examples, INNER_FOLDS, seed)
     predicted: dict[str, Levels] = defaultdict(lambda: np.zeros_like(examples.levels))
     for number in np.unique(fold):
         test = examples.known.filter(fold == number)
         for name, predictor in fit_all(examples.only(fold != number), selected).items():
             predicted[name][fold == number] = predictor.predict(test)
-    return max(
-        predicted, key=lambda name: kappa(examples.levels, predicted[name], examples.courses)
-    )
+    kappas = {
+        name: kappa(examples.levels, own, examples.courses) for name, own in predicted.items()
+    }
+    head_start = 0.75 / np.sqrt(len(fold))
+    return max(kappas, key=lambda name: kappas[name] + head_start * (name == SO_FAR))
 
 
 @dataclass(frozen=True)

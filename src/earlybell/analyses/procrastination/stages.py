@@ -61,7 +61,7 @@ def learn(
         found.append(trial.run(lessons.from_profile(answers, states, seed), kin, seed))
     if tables.courses["week"].count() and cutoff != 0:
         can_begin = any(isinstance(each, Trial) and each.stage.predictor for each in found)
-        if not can_begin and tables.events.height:
+        if not (can_begin or cutoff) and tables.events.height:
             add(pl.lit(1))
         add(pl.lit(cutoff) if cutoff else lessons.usual_cutoffs(tables, states))
     elif cutoff or not found:
