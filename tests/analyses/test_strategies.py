@@ -103,7 +103,7 @@ def test_identical_single_and_very_long_sequences(sequences, count):
         (["a b"] * 12, {"delimiter": "c"}, "no kind of action"),
         (["a b"] * 12, {"fail": "bad=7"}, "only one class"),
         (["a b"] * 12, {"fail": "bda=1"}, "no such column"),
-        (["a b"] * 12, {"column": "acton=action"}, "strategies has no such column"),
+        (["a b"] * 12, {"column": "result=bad"}, "strategies has no such column"),
         (["a b"] * 12, {"week": 2}, "needs a log with dates"),
         (["a b"] * 12, {"names": {"x": "y"}}, 'no archetype "x"'),
     ],
