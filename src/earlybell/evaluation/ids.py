@@ -1,7 +1,5 @@
 """Finding an id or a coder that predicts the outcome, as nothing about a student should."""
 
-import re
-
 import numpy as np
 import polars as pl
 from scipy.stats import chi2
@@ -9,18 +7,15 @@ from scipy.stats import chi2
 from earlybell.evaluation.groups import SMALLEST_GROUP
 from earlybell.evaluation.leaks import ID, Leak, in_natural_order
 from earlybell.evaluation.metrics import auc
-from earlybell.readers.sheet import key
+from earlybell.readers.ordinary.headers import is_coder
+
+__all__ = ["is_coder", "telling_id"]
 
 CHANCE = 0.002
 # In a large table the faintest pattern is beyond chance, so it must also be this strong.
 LEAST_AUC = 0.6
-CODER = re.compile(r"(?:coder|rater|observer|annotator|labell?er|coded ?by|rated ?by) ?(?:name)?")
 
 value, outcome, excess = pl.col("value"), pl.col("outcome"), pl.col("excess")
-
-
-def is_coder(header: str) -> bool:
-    return bool(CODER.fullmatch(key(header)))
 
 
 def telling_id(

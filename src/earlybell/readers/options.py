@@ -31,6 +31,8 @@ class Options:
     """`ReadOptions`, checked and in one form."""
 
     column: dict[str, str] = field(default_factory=dict)
+    # Every pair that was given, since two files may each have their own header for one thing.
+    column_pairs: list[tuple[str, str]] = field(default_factory=list)
     fail: str | None = None
     ignore: list[str] = field(default_factory=list)
     staff: list[str] = field(default_factory=list)
@@ -55,8 +57,10 @@ class Options:
                 "--download-timezone needs the course's zone beside it, as in "
                 "--timezone Europe/Madrid."
             )
+        pairs = _column_pairs(given.get("column"))
         return cls(
-            column=_column_map(given.get("column")),
+            column=dict(pairs),
+            column_pairs=pairs,
             fail=given.get("fail"),
             ignore=as_list(given.get("ignore")),
             staff=as_list(given.get("staff")),
@@ -72,10 +76,10 @@ def as_list(value: Sequence[str] | str | None) -> list[str]:
     return [value] if isinstance(value, str) else list(value or [])
 
 
-def _column_map(given: Mapping[str, str] | Sequence[str] | str | None) -> dict[str, str]:
+def _column_pairs(given: Mapping[str, str] | Sequence[str] | str | None) -> list[tuple[str, str]]:
     if isinstance(given, Mapping):
-        return dict(given)
-    columns = {}
+        return list(given.items())
+    columns = []
     for pair in as_list(given):
         ours, _, theirs = (part.strip() for part in pair.partition("="))
         if not (ours and theirs):
@@ -83,7 +87,7 @@ def _column_map(given: Mapping[str, str] | Sequence[str] | str | None) -> dict[s
                 f"--column {pair} is not a pair. Give Earlybell's name for the column and then "
                 "yours, as in --column student=user."
             )
-        columns[ours] = theirs
+        columns.append((ours, theirs))
     return columns
 
 

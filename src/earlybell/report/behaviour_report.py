@@ -11,7 +11,7 @@ from earlybell.analyses.behaviour.model import Evidence, Figures
 from earlybell.analyses.behaviour.shares import overall_share, shares, timelines
 from earlybell.evaluation.detection import Interval
 from earlybell.evaluation.groups import SMALLEST_GROUP
-from earlybell.evaluation.leaks import LeakAudit
+from earlybell.evaluation.leaks import CLOSE, Leak, LeakAudit
 from earlybell.report import audit_report
 from earlybell.report.audit_report import Wording
 from earlybell.report.pages import account_summary, render
@@ -93,15 +93,30 @@ def cautions(found: Detection) -> list[str]:
             f"Some coders agree with a kappa under {FAIR_AGREEMENT}. Leaving out their ties makes "
             "the detector's figures look better than they are: settle what the codes mean first."
         )
+    said += [
+        f'"{leak.column}" is used, although {leak.finding}. If a coder wrote it, leave it out '
+        "with --ignore."
+        for leak in found.model.leaks
+        if leak.kind == CLOSE
+    ]
+    if found.has_unknown_kinds:
+        said.append(
+            "None of this log's kinds of action is one that the detector learned from, so its "
+            "figures may not hold here. Check --column action=NAME, or code clips of this log."
+        )
     return said
+
+
+def _leaks(found: Detection) -> list[Leak]:
+    return [leak for leak in found.model.leaks if leak.kind != CLOSE]
 
 
 def leak_audit(found: Detection) -> LeakAudit | None:
     if not found.coding:
         return None
-    model, evidence = found.model, found.model.evidence
+    evidence = found.model.evidence
     return LeakAudit(
-        leaks=model.leaks,
+        leaks=_leaks(found),
         families=found.families,
         corrected=evidence.figures.auc.value,
         naive=evidence.naive_auc,
@@ -162,7 +177,7 @@ def summary(found: Detection) -> dict[str, Any]:
         "cautions": cautions(found),
         "predictors": _predictors(found),
         "left_out": model.left_out,
-        "leaks": msgspec.to_builtins(model.leaks),
+        "leaks": msgspec.to_builtins(_leaks(found)),
         **audit_report.summary(leak_audit(found), found.fairness, wording(found)),
         **account_summary(found.account),
     }

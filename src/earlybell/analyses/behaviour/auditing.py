@@ -24,6 +24,10 @@ from earlybell.readers.clips.study import Study
 # Short clips are often alike, so two students are copies only if this many of their clips are, and
 # half of all that one of them has. A clip that many students have shows nothing.
 FEWEST_COPIED_CLIPS, MOST_HOLDERS = 3, 12
+# A behaviour that grows through the lesson stays far below this share, of pairs or of students.
+SORTED = 0.95
+# Students with several clips of each class. Fewer could each have had one long spell.
+FEWEST_SPELLS = 10
 
 
 def student_families(study: Study, labels: pl.DataFrame, features: pl.DataFrame) -> pl.DataFrame:
@@ -56,6 +60,32 @@ def _by_clips(students: pl.DataFrame, owners: pl.Series, features: pl.DataFrame)
         )
     )
     return as_families(linked(students.height, *pairs.select("index", "index_right").to_numpy().T))
+
+
+def is_sorted_by_label(study: Study, labels: pl.DataFrame) -> bool:
+    """Whether a log with no times has each student's clips in the order of their codes."""
+    if study.actions is None or study.actions["clock"][0] != "durations":
+        return False
+    positive = pl.col("positive")
+    students = (
+        labels.filter(study.clips["has_log"].gather(labels["row"]))
+        .sort("row")
+        .group_by("student")
+        .agg(
+            yes=positive.sum().cast(pl.Int64),
+            no=(~positive).sum().cast(pl.Int64),
+            later=((~positive).cum_sum().cast(pl.Int64) * positive).sum(),
+            spells=(positive & ~positive.shift(fill_value=False)).sum(),
+        )
+        .filter(pl.min_horizontal("yes", "no") > 0)
+    )
+    if students.height < FOLDS:
+        return False
+    later = students.select(pl.sum("later") / (pl.col("yes") * pl.col("no")).sum()).item()
+    # Among three codes or more, the behaviour's may be sorted into the middle.
+    spells = students.filter(pl.min_horizontal("yes", "no") > 2)["spells"]
+    is_one_block = len(spells) >= FEWEST_SPELLS and (spells == 1).sum() >= SORTED * len(spells)
+    return bool(max(later, 1 - later) >= SORTED or is_one_block)
 
 
 def telling_ids(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from earlybell.evaluation.detection import Interval, agreement
-from earlybell.readers.clips.study import Study
+from earlybell.readers.clips.study import OWN_COLUMNS, Study
 
 # Kappa on fewer clips says nothing.
 FEWEST_SHARED, MOST_PAIRS = 10, 50
@@ -34,7 +34,9 @@ def settle(study: Study, seed: int) -> tuple[pl.DataFrame, Coding]:
     votes = study.verdicts.group_by("key").agg(
         share=pl.mean("positive"), first_coder=pl.col("coder").min()
     )
-    clips = study.clips.select("key", "clip", "student", "coder").with_row_index("row")
+    # The folds follow this order, so it must not be that of the file.
+    clips = study.clips.with_row_index("row").sort("student", "start", OWN_COLUMNS, "key")
+    clips = clips.select("row", "key", "clip", "student", "coder")
     coded = clips.join(votes, "key", maintain_order="left")
     labels = coded.filter(share != 0.5).select(
         "row",

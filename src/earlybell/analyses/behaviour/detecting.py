@@ -16,6 +16,7 @@ from earlybell.evaluation.fairness import Fairness, audit_fairness
 from earlybell.features.clips import READY
 from earlybell.readers.clips.roles import OWN
 from earlybell.readers.clips.study import OWN_COLUMNS, Study, read_study
+from earlybell.readers.ordinary.columns import as_text
 from earlybell.readers.sheet import match, unknown_column
 from earlybell.readers.sources import Source
 from earlybell.tables import Account
@@ -34,12 +35,15 @@ class Detection:
     # The rest is known only where the detector was learned in this run.
     coding: Coding | None = None
     families: list[list[str]] = field(default_factory=list)
+    # With a saved detector: the log has none of the kinds of action that it knows.
+    has_unknown_kinds: bool = False
 
 
 def from_labels(sources: Sequence[Source], request: Request) -> Detection:
     study = read_study(sources, request.options, request.label, request.seconds_of_a_clip)
     _refuse_unknown(study, "--use", request.use, ["action"])
-    _refuse_unknown(study, "--ignore", request.options.ignore, study.headers.keys() - TIMING)
+    ignored = [name for name in request.options.ignore if not match(name, study.of_coders)]
+    _refuse_unknown(study, "--ignore", ignored, study.headers.keys() - TIMING)
     audited = [_column(study, name, "--audit") for name in request.audit]
     study = _with_students_columns(study, request.use)
     labels, coding = settle(study, request.seed)
@@ -56,7 +60,7 @@ def from_labels(sources: Sequence[Source], request: Request) -> Detection:
         clips["flagged"].scatter(rows, flagged),
         clips["label"].scatter(rows, learned.labels["positive"]),
     )
-    tested = clips[rows].rename({"label": "outcome"})
+    tested = clips[rows].rename({"label": "outcome"}).with_columns(learned.labels["family"])
     fairness = audit_fairness(tested, pl.DataFrame(audited)[rows]) if audited else []
     clips = _without_unscored(clips, study.account)
     return Detection(learned.model, clips, fairness, study.account, coding, learned.families)
@@ -81,7 +85,14 @@ def from_model(model: BehaviourModel, sources: Sequence[Source], request: Reques
     is_scored = clips["probability"].is_not_null()
     clips = _without_unscored(clips, study.account)
     fairness = audit_fairness(clips, pl.DataFrame(audited).filter(is_scored)) if audited else []
-    return Detection(model, clips, fairness, study.account)
+    is_unknown = _has_unknown_kinds(study, recipe.kinds)
+    return Detection(model, clips, fairness, study.account, has_unknown_kinds=is_unknown)
+
+
+def _has_unknown_kinds(study: Study, known: list[str]) -> bool:
+    if study.actions is None or not known:
+        return False
+    return not as_text(study.actions["action"].unique()).is_in(known).any()
 
 
 def _scored(study: Study, model: BehaviourModel, groups: dict[str, pl.DataFrame]) -> pl.DataFrame:
@@ -143,6 +154,11 @@ def _column(study: Study, name: str, option: str) -> pl.Series:
                 table = study.clips.select("key").join(firsts, "key", "left", maintain_order="left")
             return table[OWN + found].alias(found)
         known += own
+    if found := match(name, study.of_coders):
+        raise InputError(
+            f'{option}: "{found}" of {study.of_coders[found]} is known only for what was coded. '
+            "Put it in the log, or give it one value for each student."
+        )
     if found := match(name, study.headers.values()):
         role = next(role for role, header in study.headers.items() if header == found)
         raise InputError(f'{option}: "{found}" is read as the {role}. Leave the option out.')

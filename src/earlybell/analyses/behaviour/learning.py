@@ -16,13 +16,23 @@ from earlybell.analyses.behaviour.request import Request
 from earlybell.analyses.behaviour.testing import Coded, HeldOut, fit_detector
 from earlybell.errors import InputError
 from earlybell.evaluation.families import duplicates, members, together
+from earlybell.evaluation.leaks import ID, Leak
 from earlybell.features.clips import CONTEXT, READY, Recipe
 from earlybell.learn.blend import NOBODY
 from earlybell.learn.resampling import FOLDS
 from earlybell.progress import track
 from earlybell.readers.clips.study import Study
+from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import key
 from earlybell.words import counted, listing
+
+SORTED_ROWS = Leak(
+    "row order",
+    ID,
+    "the log has no times and is sorted by the label, so the preceding context was not used. To "
+    "have it, give the rows in the order in which they happened",
+    True,
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +40,7 @@ class Learned:
     model: BehaviourModel
     # The features of all clips, coded or not.
     groups: dict[str, pl.DataFrame]
-    # The clips that were learned from, and their probabilities when held out.
+    # The clips that were learned from, with their `family`, and their held-out probabilities.
     labels: pl.DataFrame
     held: HeldOut
     families: list[list[str]]
@@ -46,6 +56,10 @@ def learn(study: Study, labels: pl.DataFrame, request: Request) -> Learned:
         return learn(study, labels.filter(has_log), request)
 
     of_coded = {name: table[labels["row"]] for name, table in groups.items()}
+    naive_table = matrix(of_coded, names_in(groups, groups))
+    is_sorted = auditing.is_sorted_by_label(study, labels)
+    if is_sorted:
+        del groups[CONTEXT], of_coded[CONTEXT]
     own = [table for name, table in of_coded.items() if name != CONTEXT]
     families = auditing.student_families(study, labels, pl.concat(own, how="horizontal"))
     family = labels.join(families, "student", "left", maintain_order="left")["family"]
@@ -60,9 +74,9 @@ def learn(study: Study, labels: pl.DataFrame, request: Request) -> Learned:
 
     table = matrix(of_coded, names_in(groups, groups))
     naive = None
-    if chooser.copies or family.count():
+    if chooser.copies or family.count() or is_sorted:
         by_student = replace(coded, groups=together(labels["student"]))
-        leaking = auditing.with_copies(table, chooser.copies)
+        leaking = auditing.with_copies(naive_table, chooser.copies)
         naive = auditing.short_test(leaking, by_student, "Testing without the audit")
     shuffled_auc, survives = auditing.shuffled(table, coded)
 
@@ -76,28 +90,36 @@ def learn(study: Study, labels: pl.DataFrame, request: Request) -> Learned:
     model = BehaviourModel(
         rule=request.label or "",
         method=coded.method,
-        columns=request.options.column | {"label": study.headers["label"]},
+        columns=_named_by_hand(study, request),
         recipe=_only_for(detectors.values(), recipe),
         detectors=detectors,
         evidence=msgspec.structs.replace(evidence, naive_auc=naive, shuffled_auc=shuffled_auc),
         left_out=chooser.left_out,
         leaks=[
             *chooser.leaks,
+            *([SORTED_ROWS] if is_sorted else []),
             *duplicates(families["family"], study.headers["student"]),
             *auditing.telling_ids(study, labels, chooser.ids, coded),
             *survives,
         ],
     )
+    labels = labels.with_columns(family=coded.groups)
     return Learned(model, groups, labels, held, members(families["family"], families["student"]))
+
+
+def _named_by_hand(study: Study, request: Request) -> dict[str, str]:
+    """Of two headers for one thing, the observers' is not needed again."""
+    pairs = request.options.column_pairs
+    read = {ours: own for ours, own in pairs if key(own) == key(study.headers.get(ours, ""))}
+    return request.options.column | read | {"label": study.headers["label"]}
 
 
 def _recipe(study: Study, labels: pl.DataFrame, request: Request) -> tuple[Chooser, Recipe]:
     barred = dict.fromkeys(map(key, request.audit), "audited")
     barred |= dict.fromkeys(map(key, request.options.ignore), "ignored as asked")
-    chooser, actions = (
-        Chooser(labels, barred, set(map(key, request.use)), study.headers.get("item")),
-        study.actions,
-    )
+    rule = Rule.parse(request.label or "", [study.headers["label"]])
+    chooser = Chooser(labels, rule, barred, set(map(key, request.use)), study.headers.get("item"))
+    actions = study.actions
     of_log, kinds = None, []
     if actions is not None:
         of_log = chooser.choose(actions, "The log")

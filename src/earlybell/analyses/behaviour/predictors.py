@@ -5,13 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from earlybell.analyses.behaviour.copies import copy_in, kappa_of_a_copy
 from earlybell.analyses.behaviour.encoding import with_plain_signs
-from earlybell.evaluation.leaks import COPY, Leak, audit
+from earlybell.evaluation.leaks import COPY, Leak
 from earlybell.features.clips import Columns
 from earlybell.readers.clips.roles import OWN
 from earlybell.readers.ordinary import headers
 from earlybell.readers.ordinary.columns import as_text, holds_ids, refuse_huge, typed
+from earlybell.readers.rules import Rule
 from earlybell.readers.sheet import key
+from earlybell.readers.values import NO, YES
 
 MOST_VALUES, MOST_KINDS = 12, 20
 # A value gets a feature if so many students have it, so that none points to one of them.
@@ -22,7 +25,10 @@ AN_ID, A_CODER, A_ROW_NUMBER, A_COPY = "an id", "the coder", "a row number", "a 
 CODE = re.compile(
     r"(cf)?(behaviou?r|affect|label|cod(e|ing)|notes?$|comment|observ|rat(er|ing)|annotat)"
 )
-ROW_NUMBER = re.compile(r"(row|line|index|idx|unnamed|record)(no|nr|num|number)?\d*")
+# Shorter ids, and smaller numbers, can be the same as answers and counts by chance.
+SHORTEST_ID, SHORTEST_NUMERIC_ID = 2, 4
+# So many steps do not all rise by chance.
+FEWEST_STEPS = 20
 
 
 @dataclass
@@ -31,6 +37,7 @@ class Chooser:
     but an id, the coder or a row number is never a predictor."""
 
     labels: pl.DataFrame
+    rule: Rule
     barred: dict[str, str]
     use: set[str]
     # The header of the parts of the material, which are names even if they look like numbers.
@@ -62,7 +69,7 @@ class Chooser:
         """Whether the kinds of action may be told apart by name."""
         kinds = as_text(actions["action"]).alias(name)
         why = self.barred.get(key(name))
-        if not why and kinds.count() and self._is_copy(kinds, actions):
+        if not why and kinds.count() and self._is_copy(kinds, actions, None):
             why = A_COPY
         if why:
             self.left_out[name] = why
@@ -76,10 +83,10 @@ class Chooser:
             return "the same throughout" if values.count() else "empty"
         if headers.is_protected(name) and not is_wanted:
             return "a protected attribute"
-        if why := _as_id(values, rows["student"], is_wanted):
+        if why := _as_id(values, rows, is_wanted):
             self.ids.append(self._of_coded_clips(values, rows)[0])
             return why
-        if self._is_copy(values, rows):
+        if self._is_copy(values, rows, kappa_of_a_copy(values, self.rule)):
             return A_COPY
         if is_wanted:
             return None
@@ -87,21 +94,25 @@ class Chooser:
             return "filled in only for coded clips"
         return _why_unfit(values)
 
-    def _is_copy(self, values: pl.Series, rows: pl.DataFrame) -> bool:
-        """A copy that the user wants is named, and kept."""
+    def _is_copy(self, values: pl.Series, rows: pl.DataFrame, least_kappa: float | None) -> bool:
+        """A copy that the user wants is named, and kept. So is a column that only comes close."""
         summaries = self._of_coded_clips(values, rows)
         is_there = self.labels["key"].is_in(rows["key"].implode())
         labels = self.labels.filter(is_there)
         if labels["positive"].n_unique() < 2:
             return False
-        for summary in summaries:
-            if leak := _copy_in(summary.filter(is_there), labels):
-                is_wanted = key(values.name) in self.use
-                if all(known.column != values.name for known in self.leaks):
-                    self.leaks.append(replace(leak, left_out=not is_wanted))
-                self.copies += [] if is_wanted else [summary]
-                return not is_wanted
-        return False
+        leaks = ((copy_in(own.filter(is_there), labels, least_kappa), own) for own in summaries)
+        found = [(leak, own) for leak, own in leaks if leak]
+        if not found:
+            return False
+        leak, summary = max(found, key=lambda pair: pair[0].kind == COPY)
+        is_dropped = leak.kind == COPY and key(values.name) not in self.use
+        known = [own for own in self.leaks if own.column == values.name]
+        if all(is_dropped and not own.left_out for own in known):
+            self.leaks = [own for own in self.leaks if own not in known]
+            self.leaks.append(replace(leak, left_out=is_dropped))
+        self.copies += [summary] if is_dropped else []
+        return is_dropped
 
     def _of_coded_clips(self, values: pl.Series, rows: pl.DataFrame) -> list[pl.Series]:
         """The column as one value for each coded clip, in each way that a feature would see it."""
@@ -120,36 +131,20 @@ class Chooser:
         return [own.alias(values.name) for own in joined.drop("key")]
 
 
-def _copy_in(values: pl.Series, labels: pl.DataFrame) -> Leak | None:
-    students = labels["student"]
-    # A student's clips are one piece of evidence for a value that they all share.
-    pairs = pl.DataFrame({"value": values, "student": students}).n_unique()
-    is_students_own = pairs == students.n_unique()
-    leak = audit(values, labels["positive"], students if is_students_own else None)
-    if not leak or leak.kind != COPY:
-        return None
-    return (
-        leak
-        if is_students_own
-        else replace(leak, finding=leak.finding.replace("students", "clips"))
-    )
-
-
-def _as_id(values: pl.Series, students: pl.Series, is_wanted: bool) -> str | None:
-    if headers.is_coder(values.name):
+def _as_id(values: pl.Series, rows: pl.DataFrame, is_wanted: bool) -> str | None:
+    # Without its number, since what "Rater 2" gave is no predictor either.
+    if headers.is_coder(headers.words_of(values.name)):
         return A_CODER
-    if ROW_NUMBER.fullmatch(key(values.name)):
+    if headers.is_row_number(values.name):
         return A_ROW_NUMBER
-    if headers.is_id(values.name):
+    if headers.is_id(values.name) or _names_people(values, rows["student"]):
         return AN_ID
     if is_wanted:
         return None
-    rows, value = pl.DataFrame({"value": values, "student": students}), pl.col("value")
-    if values.dtype != pl.String:
-        steps = rows.select(value.diff().over("student")).to_series().drop_nulls()
-        if len(steps) and (steps == 1).sum() > 0.9 * len(steps):
-            return A_ROW_NUMBER
-    pairs = rows.drop_nulls().unique(maintain_order=True)
+    rows = rows.select("student", "line", value=values)
+    if values.dtype != pl.String and _counts_rows(rows, values.name):
+        return A_ROW_NUMBER
+    pairs = rows.drop("line").drop_nulls().unique(maintain_order=True)
     is_students_own = pairs["student"].is_unique().all()
     if is_students_own and values.dtype == pl.String and pairs["value"].is_unique().all():
         return AN_ID
@@ -160,14 +155,39 @@ def _as_id(values: pl.Series, students: pl.Series, is_wanted: bool) -> str | Non
     )
 
 
+def _names_people(values: pl.Series, students: pl.Series) -> bool:
+    """Such as a partner or a teacher, whose names a saved detector would hold."""
+    text, shortest = values.drop_nulls().unique(), SHORTEST_ID
+    if values.dtype != pl.String:
+        text, shortest = text.cast(pl.String).str.strip_suffix(".0"), SHORTEST_NUMERIC_ID
+    elif headers.is_other_person(values.name) and not text.is_in([*YES, *NO]).all():
+        return True
+    is_student = text.is_in(as_text(students.unique()).implode())
+    return 2 * (is_student & (text.str.len_chars() >= shortest)).sum() > len(text)
+
+
+def _counts_rows(rows: pl.DataFrame, name: str) -> bool:
+    """It goes up by one with a student's rows, or is whole numbers that rise down the file."""
+    value = pl.col("value")
+    steps = rows.select(value.diff().over("student")).to_series().drop_nulls()
+    if len(steps) and (steps == 1).sum() > 0.9 * len(steps):
+        return True
+    if headers.is_measure(name) or not rows.select((value == value.round()).all()).item():
+        return False
+    steps = rows.drop_nulls("value").sort("line")["value"].diff().drop_nulls()
+    # It starts again with each file.
+    return len(steps) >= FEWEST_STEPS and max((steps > 0).sum(), (steps < 0).sum()) > 0.98 * len(
+        steps
+    )
+
+
 def _why_unfit(values: pl.Series) -> str | None:
     if headers.is_moment(values.name):
         return "a time"
-    if values.dtype != pl.String:
-        return None
-    if CODE.match(key(values.name)):
+    is_text, has_many = values.dtype == pl.String, values.drop_nulls().n_unique() > MOST_VALUES
+    if CODE.match(key(values.name)) and (is_text or not has_many):
         return "perhaps a coder's word"
-    return "text with many values" if values.drop_nulls().n_unique() > MOST_VALUES else None
+    return "text with many values" if is_text and has_many else None
 
 
 def common_values(values: pl.Series, students: pl.Series, most: int) -> list[str]:

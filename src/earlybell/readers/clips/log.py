@@ -5,8 +5,10 @@ import polars as pl
 from earlybell.errors import InputError
 from earlybell.readers.clips.codes import with_codes
 from earlybell.readers.clips.moments import Moments, dated, read_moments, read_seconds
-from earlybell.readers.clips.roles import OWN, Table
+from earlybell.readers.clips.roles import OWN, Table, unclear_role
 from earlybell.readers.options import Options
+from earlybell.readers.ordinary.columns import as_number
+from earlybell.readers.ordinary.headers import is_row_number
 from earlybell.readers.parts import Parts
 from earlybell.readers.platforms import datashop
 from earlybell.readers.sheet import key
@@ -26,7 +28,10 @@ AT, DURATION, STUDENT = pl.col("at"), pl.col("duration"), pl.col("student")
 def read_log(
     tables: list[Table], options: Options, clip_seconds: float, account: Account
 ) -> pl.DataFrame:
-    """`at` places an action in a clip, and it lasts from `begins` for its `duration`."""
+    """`at` places an action in a clip, and it lasts from `begins` for its `duration`.
+
+    `line` is its place in the files.
+    """
     logs = [_actions(table, options, account) for table in tables]
     if len({log["clock"][0] for log in logs}) > 1:
         kinds = (
@@ -34,6 +39,9 @@ def read_log(
         )
         raise InputError(f"The logs tell time in different ways: {'; '.join(kinds)}. Use one way.")
     actions = stacked([log.with_columns(file=number) for number, log in enumerate(logs)])
+    actions = actions.with_row_index("line")
+    if len(logs) > 1 and logs[0]["clock"][0] == "dates":
+        _refuse_observations_as_log(actions, tables)
     if len(logs) > 1 and logs[0]["clock"][0] != "durations":
         actions = _without_overlap(actions, tables)
     if negative := int((actions["duration"] < 0).sum()):
@@ -64,6 +72,20 @@ def stacked(tables: list[pl.DataFrame]) -> pl.DataFrame:
         aligned.append(table.rename({a: b for a, b in renames.items() if b not in table}))
         spellings = {key(name): name for name in own} | spellings
     return pl.concat(aligned, how="diagonal_relaxed")
+
+
+def _refuse_observations_as_log(actions: pl.DataFrame, tables: list[Table]) -> None:
+    """Coded rows that fall between the actions of an uncoded log are no actions."""
+    coded = [number for number, table in enumerate(tables) if table.has_any("label")]
+    if not 0 < len(coded) < len(tables):
+        return
+    logged, day = pl.when(~pl.col("file").is_in(coded)).then(AT), AT // 86_400
+    is_amid = AT.is_between(logged.min().over("student", day), logged.max().over("student", day))
+    is_new = logged.count().over("student", "at") == 0
+    rows = actions.select("file", is_between=(is_amid & is_new).fill_null(False))
+    for number, share in rows.group_by("file", maintain_order=True).mean().rows():
+        if share > 0.5:
+            raise unclear_role(tables[number])
 
 
 def _without_overlap(actions: pl.DataFrame, tables: list[Table]) -> pl.DataFrame:
@@ -105,7 +127,17 @@ def _actions(table: Table, options: Options, account: Account) -> pl.DataFrame:
     )
     if clock == "elapsed seconds" and durations is None and "time" not in options.column:
         _refuse_durations_as_times(actions, table)
-    return with_codes(actions, table)
+    actions = with_codes(actions, table)
+    return _by_row_number(actions, table) if clock == "durations" else actions
+
+
+def _by_row_number(actions: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """With no times, only a row number can undo a sorting of the file."""
+    for name in filter(is_row_number, table.sheet.columns):
+        places = pl.DataFrame([actions["student"], as_number(table.sheet.table[name]).alias("row")])
+        if not places["row"].has_nulls() and places.is_unique().all():
+            return actions.sort(places["row"], maintain_order=True)
+    return actions
 
 
 def _one_spelling(kinds: pl.Series) -> pl.Series:

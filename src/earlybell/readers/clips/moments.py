@@ -13,6 +13,7 @@ from earlybell.readers.values import refuse_unread
 
 # A workbook puts a time without a date on the eve of 1900.
 CLOCK = r"^(?:1899-12-3[01] )?(?:(\d+):)?(\d\d?):(\d\d(?:\.\d+)?)$"
+HALF_DAY = r"(?i)^\d\d?:\d\d(?::\d\d(?:\.\d+)?)?\s*[ap]\.?\s?m\.?$"
 UNIX_SECONDS, UNIX_MILLISECONDS = 3e8, 3e11
 SAMPLE = 1000
 
@@ -32,7 +33,8 @@ def read_moments(table: Table, options: Options) -> Moments:
     first = written.drop_nulls().head(SAMPLE)
     is_clock = 2 * first.cast(pl.String).str.contains(CLOCK).sum() > len(first)
     is_number = not written.dtype.is_temporal() and 2 * as_number(first).count() > len(first)
-    if is_clock and (date := sheet.find("date", "day")):
+    is_half_day = 2 * first.cast(pl.String).str.contains(HALF_DAY).sum() > len(first)
+    if (is_clock or is_half_day) and (date := sheet.find("date", "day")):
         clock = written.cast(pl.String).str.replace("^1899-12-3[01] ", "")
         joined = (sheet.table[date].cast(pl.String) + " " + clock).alias(column)
         sheet = Sheet(sheet.table.select(ROW, joined), sheet.account)

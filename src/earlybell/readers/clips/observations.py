@@ -8,6 +8,9 @@ from earlybell.readers.clips.moments import read_moments
 from earlybell.readers.clips.roles import Table
 from earlybell.readers.options import Options
 
+# So many times do not all fall on whole minutes by chance.
+FEWEST_TIMES = 10
+
 
 def observed(
     table: Table, actions: pl.DataFrame, options: Options, clip_seconds: float
@@ -23,6 +26,14 @@ def observed(
             f"{table.sheet.name} has {'dates' if moments.is_dated else 'no dates'} in "
             f'"{table.found["time"]}" and the log has {clock}, so its labels match no clip. '
             "Give both dates with times, or both the seconds since the student began."
+        )
+    holds_minutes = actions["is_cut"].all() and clip_seconds % 60 == 0
+    is_too_coarse = _is_in_minutes(moments.at) and not _is_in_minutes(actions["at"])
+    if moments.is_dated and is_too_coarse and not holds_minutes:
+        remedy = "add --clip-seconds 60" if actions["is_cut"].all() else "give each row its clip"
+        raise InputError(
+            f'{table.sheet.name}, column "{table.found["time"]}": the times are whole minutes, '
+            f"which do not say which clip was seen. Give the seconds too, or {remedy}."
         )
     seen = with_codes(pl.DataFrame([table.ids("student"), moments.at.alias("seen")]), table)
     work = actions.select("student", "key", "at", "begins", "duration", "is_cut", "offset")
@@ -58,3 +69,7 @@ def observed(
     return best.unique("index", keep="first", maintain_order=True).select(
         pl.when(pl.col("merit").is_not_null()).then("key"), "coder", "code"
     )
+
+
+def _is_in_minutes(seconds: pl.Series) -> bool:
+    return len(seconds) >= FEWEST_TIMES and bool((seconds.round(2) % 60 == 0).all())

@@ -9,6 +9,7 @@ import polars as pl
 from earlybell.errors import InputError
 from earlybell.readers import values
 from earlybell.readers.options import Options
+from earlybell.readers.ordinary.columns import as_text
 from earlybell.readers.ordinary.table import ID_HEADERS, keep_plain_values
 from earlybell.readers.platforms import datashop
 from earlybell.readers.rules import Rule
@@ -34,6 +35,8 @@ OF_A_LOG = {"time", "duration", "action", "item", "session"}
 OWN = "own:"
 # Before a clip's name on a sheet of replays, so that no spreadsheet makes a number or date of it.
 REFERENCE = "clip:"
+# Observers code nearly every row that they write.
+NEARLY_ALL = 0.8
 WHAT_IS_READ = (
     "Give an action log (a student, and a time or a duration), a table with a row for each clip, "
     "or both."
@@ -86,11 +89,12 @@ def open_tables(
             f"--column {min(unknown)}: behaviour has no such column. "
             f"Choose from {listing(SPELLINGS)}."
         )
-    chosen = {**remembered, **options.column}
-    named = [*chosen.values(), re.split("[<>=!]", label or "")[0], "replay", *datashop.HEADERS]
+    given = options.column_pairs or list(options.column.items())
+    chosen = [*{**remembered, **options.column}.values(), *(theirs for _, theirs in given)]
+    named = [*chosen, re.split("[<>=!]", label or "")[0], "replay", *datashop.HEADERS]
     headers = {key(name) for names in [named, *SPELLINGS.values()] for name in names} - {""}
     frames = [source.events if isinstance(source, Tables) else source for source in sources]
-    groups = list(open_sources(frames, headers, list(chosen.values()), account))
+    groups = list(open_sources(frames, headers, chosen, account))
     sheets = [sheet for sheets, _ in groups for sheet in sheets]
     for sheet in sheets:
         sheet.read_rest()
@@ -98,9 +102,9 @@ def open_tables(
         account.files.append(sheet.account)
     columns = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
     rule = Rule.parse(label, columns, "--label") if label and sheets else None
-    tables = [Table(sheet, _found(sheet, remembered, options.column, rule)) for sheet in sheets]
+    tables = [Table(sheet, _found(sheet, remembered, given, rule)) for sheet in sheets]
     _give_roles(tables)
-    _refuse_unknown_columns(tables, options, columns, account)
+    _refuse_unknown_columns(tables, given, columns, account)
     for group, is_named in groups:
         if is_named and all(sheet.account.role == "not recognised" for sheet in group):
             group[0].need("student")
@@ -114,10 +118,10 @@ def open_tables(
 
 
 def _found(
-    sheet: Sheet, remembered: Mapping[str, str], given: Mapping[str, str], rule: Rule | None
+    sheet: Sheet, remembered: Mapping[str, str], given: list[tuple[str, str]], rule: Rule | None
 ) -> dict[str, str]:
-    chosen = {name: own for name, own in remembered.items() if not sheet.has(name)} | dict(given)
-    found = {name: column for name, own in chosen.items() if (column := sheet.find(own))}
+    kept = [(n, own) for n, own in remembered.items() if not (sheet.has(n) or n in dict(given))]
+    found = {name: column for name, own in kept + given if (column := sheet.find(own))}
     label = rule.column if rule else remembered.get("label")
     if label and (column := sheet.find(label)):
         found["label"] = column
@@ -134,14 +138,38 @@ def _give_roles(tables: list[Table]) -> None:
     for table in tables:
         table.sheet.account.role = _role(table, is_alone=len(tables) == 1)
     uncoded = [table for table in tables if table.role == LOG and not table.has_any("label")]
-    for table in tables:
-        is_coded_in_time = table.role == LOG and {"label", "time"} <= table.found.keys()
-        if uncoded and is_coded_in_time and not table.has_any("action", "clip"):
-            # A coded log beside an uncoded one has all of its columns.
-            others = [c for c in uncoded[0].sheet.columns if c not in uncoded[0].found.values()]
-            others += [uncoded[0].found[n] for n in OF_A_LOG - {"time"} if n in uncoded[0].found]
-            if not (others and table.sheet.has(*others)):
-                table.sheet.account.role = OBSERVATIONS
+    for table in tables if uncoded else []:
+        is_coded = table.role == LOG and table.has_any("label")
+        if not is_coded or any(_is_more_of(log, table) for log in uncoded):
+            continue
+        may_be_a_log = table.has_any("action", "clip")
+        is_all_coded = table.ids("label").count() >= NEARLY_ALL * table.sheet.table.height
+        if table.has_any("time") and (is_all_coded or not may_be_a_log):
+            table.sheet.account.role = OBSERVATIONS
+        elif may_be_a_log:
+            raise unclear_role(table)
+
+
+def _is_more_of(log: Table, coded: Table) -> bool:
+    """A coded log beside an uncoded one has its columns, and its actions or other students."""
+    others = [c for c in log.sheet.columns if c not in log.found.values()]
+    roles = log.found.keys() & (OF_A_LOG - {"time"})
+    if not ((others or roles) and coded.sheet.has(*others) and roles <= coded.found.keys()):
+        return False
+
+    def share_known(name: str) -> float:
+        own, known = (as_text(table.ids(name)).drop_nulls() for table in (coded, log))
+        return int(own.is_in(known.implode()).sum()) / max(len(own), 1)
+
+    return not coded.has_any("action") or share_known("action") > 0.5 or not share_known("student")
+
+
+def unclear_role(table: Table) -> InputError:
+    return InputError(
+        f"{table.sheet.name} could be observations or more of the log, and an observer's words "
+        "must not be learned from. If it is observations, keep only the student, the time or clip, "
+        "the code and the coder. If it is a log, put the logs into one file."
+    )
 
 
 def _role(table: Table, is_alone: bool) -> str:
@@ -168,12 +196,12 @@ def _role(table: Table, is_alone: bool) -> str:
 
 
 def _refuse_unknown_columns(
-    tables: list[Table], options: Options, columns: list[str], account: Account
+    tables: list[Table], given: list[tuple[str, str]], columns: list[str], account: Account
 ) -> None:
     """A command that names the log's columns still works on the table of clips alone."""
     has_log = any(table.role == LOG for table in tables)
     has_clips = any(table.role == CLIPS and table.has_any("clip") for table in tables)
-    for ours, theirs in options.column.items():
+    for ours, theirs in given:
         if tables and not any(table.sheet.has(theirs) for table in tables):
             if has_log or not has_clips or ours not in OF_A_LOG:
                 raise unknown_column("--column", theirs, columns)

@@ -1,7 +1,7 @@
 """Joining logs, tables of clips and codes on the clip."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 import polars.selectors as cs
@@ -26,8 +26,8 @@ OWN_COLUMNS = cs.starts_with(OWN)
 class Study:
     """`key` names a clip in all three tables. The user's other columns begin with `OWN`."""
 
-    # key, clip, student, coder, start, seconds, item, action, has_log, has_ready, and the ready
-    # columns.
+    # key, clip, student, coder, start, seconds, item, action, has_log, has_ready, the ready
+    # columns, and their `line` in the files.
     clips: pl.DataFrame
     actions: pl.DataFrame | None
     # key, coder, positive. Empty without a rule.
@@ -37,6 +37,8 @@ class Study:
     # The files' own headers for student, clip, coder and label.
     headers: dict[str, str]
     account: Account
+    # The coders' further columns, which are never features, each with its file.
+    of_coders: dict[str, str] = field(default_factory=dict)
 
 
 def read_study(
@@ -82,8 +84,18 @@ def read_study(
     if rule:
         files = listing((t.sheet.name for t in tables if t.has_any("label")), 3)
         said = _verdicts(codes, actions, clips, rule, files, account)
-    headers = {name: column for table in reversed(tables) for name, column in table.found.items()}
-    return Study(clips, actions, said, _about(having(roles.STUDENTS), clips), headers, account)
+    by_coders = having(roles.REPLAYS, roles.OBSERVATIONS)
+    # Where the files differ, the header of the first log or table of clips stands.
+    ranked = [*having(roles.LOG, roles.CLIPS), *tables]
+    headers = {name: column for table in reversed(ranked) for name, column in table.found.items()}
+    about = [pl.DataFrame([t.ids("student"), *t.others("student")]) for t in having(roles.STUDENTS)]
+    about += [_students_own(table, clips) for table in having(roles.OBSERVATIONS)]
+    of_coders = {
+        column.name.removeprefix(OWN): table.sheet.name
+        for table in by_coders
+        for column in table.others("student", "clip", "time", "coder")
+    }
+    return Study(clips, actions, said, _about(about, clips), headers, account, of_coders)
 
 
 def _clip_rows(table: Table, is_joined: bool) -> pl.DataFrame:
@@ -131,11 +143,11 @@ def _joined(
     ready = [
         own.drop("code").with_columns(has_ready=pl.lit(True if _own(own) else None)) for own in rows
     ]
-    clips = stacked([*logged, *ready])
+    clips = stacked([*logged, *([stacked(ready).with_row_index("line")] if ready else [])])
     if rows:
         clips = clips.group_by("key", maintain_order=True).agg(pl.all().first(ignore_nulls=True))
     blank = {"start": pl.Float64, "seconds": pl.Float64, "has_log": pl.Boolean}
-    blank |= {"has_ready": pl.Boolean, "action": pl.String}
+    blank |= {"has_ready": pl.Boolean, "action": pl.String, "line": pl.UInt32}
     clips = clips.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in blank.items() if name not in clips
     )
@@ -221,10 +233,25 @@ def _verdicts(
     return verdicts(pl.concat(kept), rule, files, account.notes)
 
 
-def _about(tables: list[Table], clips: pl.DataFrame) -> pl.DataFrame:
+def _students_own(table: Table, clips: pl.DataFrame) -> pl.DataFrame:
+    """The columns of observations that have one value for each student, such as the class."""
+    typed, known = table.ids("student"), clips["student"].unique(maintain_order=True)
+    spellings = dict(zip(known.str.to_lowercase(), known, strict=True))
+    respelled = typed.str.to_lowercase().replace(spellings)
+    student = typed.zip_with(typed.is_in(known.implode()).fill_null(False), respelled)
+    return pl.DataFrame(
+        [student]
+        + [
+            column
+            for column in table.others("student", "clip", "time", "coder")
+            if pl.DataFrame([student, column]).drop_nulls().unique()["student"].is_unique().all()
+        ]
+    )
+
+
+def _about(tables: list[pl.DataFrame], clips: pl.DataFrame) -> pl.DataFrame:
     if not tables:
         return pl.DataFrame()
-    students = stacked([pl.DataFrame([t.ids("student"), *t.others("student")]) for t in tables])
-    students = students.group_by("student").agg(pl.all().first(ignore_nulls=True))
+    students = stacked(tables).group_by("student").agg(pl.all().first(ignore_nulls=True))
     joined = clips.select("student").join(students, "student", "left", maintain_order="left")
     return joined.drop("student")

@@ -22,7 +22,15 @@ ID_HINT = re.compile(r"\b(?:id|uuid|guid|index|phone|ssn|row|matric\w*|roll)\b")
 MEASURE = re.compile(
     r"\b(?:rank\w*|position|place|percentile|(?:mark|score|point|minute|second|click)s?)\b"
 )
-CODER = re.compile(r"\b(?:coder|observer|rater|annotator|labell?er|coded ?by)(?: ?(?:id|name))?$")
+WHICH = r"(?: ?(?:id|name|no|nr|num|number|code|initials?))?$"
+CODER = re.compile(
+    rf"\b(?:coder|observer|rater|annotator|labell?er|judge){WHICH}"
+    r"|\b(?:coded|observed|rated|annotated|labell?ed|judged) ?by$|^who (?:coded|observed|rated)$"
+)
+OTHER_PERSON = re.compile(
+    rf"\b(?:partner|peer|buddy|(?:class|team) ?mate|teacher|tutor|instructor|mentor)s?{WHICH}"
+)
+ROW_NUMBER = re.compile(r"(row|line|index|idx|unnamed|record)(no|nr|num|number)?\d*")
 MOMENT = re.compile(r"\btimestamp|^(?:time|date|day|date ?time)$|\b(?:start|end) ?(?:time|date)$")
 PROTECTED = re.compile(
     r"\b(?:sex\w*|gender|g[eé]nero|genre|geschlecht|sesso|(?:fe)?male|(?:wo)?m[ae]n|girl|boy"
@@ -69,7 +77,16 @@ def is_measure(header: str) -> bool:
 
 
 def is_coder(header: str) -> bool:
-    return bool(CODER.search(words_of(header)))
+    """A numbered one, such as "Rater 2", heads what that person gave, and not who it was."""
+    return bool(CODER.search(words_of(header))) and not header[-1].isdigit()
+
+
+def is_other_person(header: str) -> bool:
+    return bool(OTHER_PERSON.search(words_of(header)))
+
+
+def is_row_number(header: str) -> bool:
+    return header == "#" or bool(ROW_NUMBER.fullmatch(key(header)))
 
 
 def is_moment(header: str) -> bool:
