@@ -1,6 +1,7 @@
 """Simulated logs, tables and predictions, with and without what the audits look for."""
 
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ HOUR, DAY = 3600, 86_400
 COPY = " copy"
 
 
+@lru_cache(maxsize=8)
 def log(size, seed):
     rows = [
         ("a", f"s{number:05}", action.time, action.kind, action.item)
@@ -148,7 +150,24 @@ def _counts(size, seed):
     return pl.DataFrame(counts).hstack(table(size, seed, 0, 3))
 
 
+def clustered(size, seed, clusters, apart):
+    """Marks around a few centres, which are `apart` times as spread as a cluster's students."""
+    random = np.random.default_rng(seed)
+    centres = apart * random.normal(size=(clusters, 8))
+    marks = centres[random.integers(clusters, size=size)] + random.normal(size=(size, 8))
+    return pl.DataFrame((60 + 3 * marks).round(1))
+
+
+def _in_schools(size, seed):
+    """Eight columns describe the school, and three the student."""
+    schools = table(30, seed + 1, 8, 0).select(pl.all().name.prefix("school "))
+    return schools[np.arange(size) % 30].hstack(table(size, seed, 3, 0))
+
+
 HONEST_TABLES = {
+    "5 tight clusters": lambda seed: clustered(300, seed, 5, apart=10),
+    "30 loose clusters": lambda seed: clustered(600, seed, 30, apart=2),
+    "30 schools, which most columns describe": lambda seed: _in_schools(600, seed),
     "Counts, many of them tiny": lambda seed: _counts(500, seed),
     "12 columns, 60 rows": lambda seed: table(60, seed),
     "12 columns, 3,000 rows": lambda seed: table(3000, seed),

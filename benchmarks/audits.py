@@ -64,6 +64,16 @@ def planted_in_table(rows, seed, options):
     return joined, family.slice(half, rows.height - half).count()
 
 
+def planted_many_times(rows, seed, noise, times=15):
+    """The share of the copies joined to their originals, and the families lost by wrong joins."""
+    random = np.random.default_rng(seed)
+    copies = [cases.row_copies(rows, random, noise) for _ in range(times - 1)]
+    family = row_families(pl.concat([rows, *copies], how="vertical_relaxed")).to_numpy()
+    originals = pl.Series(family[: rows.height], nan_to_null=True).drop_nulls()
+    joined = family[rows.height :].reshape(times - 1, -1) == family[: rows.height]
+    return joined.mean(), len(originals) - originals.n_unique()
+
+
 def _found(trials):
     found, wrong = np.mean(list(trials), axis=0)
     return [f"{found:.0%}", f"{wrong:.1f}"]
@@ -96,6 +106,23 @@ def simulated(oulad, scratch):
                 ),
             ]
             for name, options in cases.ROW_COPIES.items()
+        ],
+    )
+    print_table(
+        f"40 rows, 15 times each with noise, {len(SEEDS)} times",
+        ["Noise", "Simulated: found", "Wrongly joined", "UCI Portuguese: found", "Wrongly joined"],
+        [
+            [
+                noise,
+                *(
+                    cell
+                    for table in tables
+                    for cell in _found(
+                        planted_many_times(table(s).head(40), s, noise) for s in SEEDS
+                    )
+                ),
+            ]
+            for noise in (0.05, 0.2)
         ],
     )
     alarms = [

@@ -106,6 +106,13 @@ def test_a_total_a_result_or_a_certificate_is_dropped_and_honest_work_is_not():
     assert marked_course(honest | leaking, certificates) == ["Passed", "Total", "certificate"]
 
 
+@pytest.mark.parametrize(("missing", "found"), [(1, True), (4, True), (5, False)])
+def test_a_result_or_certificate_may_be_missing_for_a_few(missing, found):
+    tick = {"Passed": (20, 100 * (pl.col("Overall") >= 50 + missing))}
+    certificates = [(n, on(60), "certificate") for n in range(40 + missing, 80)]
+    assert marked_course(tick, certificates) == ["Passed", "certificate"] * found
+
+
 def test_copies_in_a_gradebook_with_no_log_are_found():
     marks = cases.table(40, 0, numbers=8, categories=0).select(pl.all().clip(1, 100))
     rows = pl.concat([marks, marks.head(10)]).with_row_index("student")
@@ -116,16 +123,16 @@ def test_copies_in_a_gradebook_with_no_log_are_found():
 
 
 def test_forecast_keeps_noisy_copies_together_and_audits_without_using(tmp_path):
-    table = cases.table(50, 0).with_columns(y=random().permutation(50) % 2 == 0)
+    table = cases.table(30, 0).with_columns(y=random().permutation(30) % 2 == 0)
     copies = [cases.row_copies(table, random(), noise=noise) for noise in (0.03, 0.06)]
     past = pl.concat([table, *copies])
     options = {"audit": "answer 0", "use": "answer 0", "save": tmp_path / "m"}
     summary = earlybell.forecast(past, table, fail="y=true", **options).summary
     assert [leak["kind"] for leak in summary["leaks"]] == ["duplicates"]
-    assert ["1", "101", "51"] in summary["families"]
+    assert ["1", "31", "61"] in summary["families"]
     assert summary["evaluation"]["auc"] < 0.7 < 0.9 < summary["leak_audit"]["naive_auc"]
     assert summary["left_out"]["answer 0"] == "audited"
-    assert sum(group["students"] for group in summary["fairness"][0]["groups"]) == 150
+    assert sum(group["students"] for group in summary["fairness"][0]["groups"]) == 90
 
     again = earlybell.forecast(table, model=tmp_path / "m", audit="answer 0").summary
     assert (again["leaks"], again["leak_audit"]) == (summary["leaks"], summary["leak_audit"])

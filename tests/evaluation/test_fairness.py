@@ -84,6 +84,49 @@ def test_a_small_group_is_neither_shown_nor_left_over():
     ]
 
 
+def with_failures(**groups):
+    """Each group as its size and how many failed. The odd students are flagged."""
+    rows = pl.DataFrame(
+        [
+            (name, n < failed, n % 2 == 1)
+            for name, (size, failed) in groups.items()
+            for n in range(size)
+        ],
+        ["group", "outcome", "flagged"],
+        orient="row",
+    ).with_columns(student=pl.row_index(), probability=0.2 + 0.5 * pl.col("flagged"))
+    return audit_fairness(rows, rows.select("group"))[0]
+
+
+@pytest.mark.parametrize(
+    ("groups", "shown"),
+    [
+        ({"a": (200, 80), "b": (16, 2)}, ""),
+        ({"a": (200, 80), "b": (40, 38)}, ""),
+        ({"a": (200, 80), "b": (60, 20), "c": (16, 2)}, "a"),
+        ({"a": (200, 80), "b": (20, 6), "c": (20, 6)}, "a"),
+        ({"a": (200, 80), "b": (20, 10)}, "ab"),
+    ],
+)
+def test_a_few_students_outcomes_cannot_be_worked_out_even_from_the_totals(groups, shown):
+    found = with_failures(**groups)
+    for group in found.groups:
+        assert list(group.figures) == ["flagged"] or group.name in shown
+        assert len(group.figures) == 6 or group.name not in shown
+    assert all(gap.group in shown for gap in found.gaps)
+
+
+def test_a_verdict_stands_where_its_figures_are_not_shown():
+    rows, groups = predictions(200, 0)
+    is_first = groups["group"] == 0
+    rows = rows.with_columns(
+        outcome=pl.col("outcome") & ~is_first, flagged=pl.col("flagged") | is_first
+    )
+    (found,) = audit_fairness(rows, groups)
+    assert (found.verdict, {gap.measure for gap in found.gaps}) == ("unequal errors", {"flagged"})
+    assert "not shown for 2 groups" in audit_report.verdict(found)[-1]
+
+
 def test_numbers_get_bands_and_gaps_a_group():
     groups = by([*map(str, range(1, 101)), *[None] * 12]).groups
     assert [(group.name, group.students) for group in groups] == [

@@ -5,13 +5,12 @@ the rows within a distance grow as its m-th power, so a row's further neighbours
 many near ones chance would give it. A narrow table has a small m, and its ties are no surprise.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import polars as pl
 
+from earlybell.evaluation.clumps import clumps
 from earlybell.evaluation.families import Numbers, as_families, linked
 from earlybell.evaluation.neighbours import by_differences, by_distance
 from earlybell.learn.counting import Flags, Floats
@@ -33,7 +32,8 @@ LITTLE = 0.05
 
 @dataclass(frozen=True)
 class _Search:
-    nearest: Callable[[int], tuple[Numbers, Floats]]
+    neighbours: Numbers
+    squares: Floats
     # Values on a coarse scale tie easily, so no distance counts as less than a usual step.
     step: float
     most_power: float
@@ -56,14 +56,18 @@ def row_families(table: pl.DataFrame, owners: pl.Series | None = None) -> pl.Ser
     is_shared = np.bincount(same, owner != owner[first][same]) > 0
 
     distinct = table[first]
-    searches = [_chances(space(distinct), copies) for space in (_by_size, _by_cells)]
+    far = min(FAR, len(first) * 2 // 3)
+    by_size, clump = _by_size(distinct, far)
+    searches = [_chances(search, copies) for search in (by_size, _by_cells(distinct, far))]
     near, chance = (np.hstack(parts) for parts in zip(*searches, strict=True))
     # A row stands first among its own neighbours, for its exact copies.
     is_other = (owner[first][near] != owner[first][:, None]) | is_shared[near]
     is_telling = _is_telling(distinct)
     chance[~(is_other & is_telling[near] & is_telling[:, None])] = 1
     row, place = np.nonzero(chance <= _bar(chance.min(axis=1)))
-    family = linked(len(first), row, near[row, place])
+    clumped, heads = _clumped(clump, is_telling, same, owner)
+    row, partner = np.concatenate([row, clumped]), np.concatenate([near[row, place], heads])
+    family = linked(len(first), row, partner)
     is_copied = np.isin(family, family[row])
     if is_copied.mean() >= WIDESPREAD:
         # Among so many copies, a tie in a crowded place is most likely one too.
@@ -72,26 +76,42 @@ def row_families(table: pl.DataFrame, owners: pl.Series | None = None) -> pl.Ser
     return as_families(np.where(is_copied, family[same], len(first) + np.arange(table.height)))
 
 
-def _by_size(table: pl.DataFrame) -> _Search:
-    """For copies with a little noise in every cell."""
+def _clumped(
+    clump: Numbers, is_telling: Flags, same: Numbers, owner: Numbers
+) -> tuple[Numbers, Numbers]:
+    """The distinct rows of the clumps that are families, and for each its clump's first."""
+    row, telling = pl.col("row"), pl.col("telling")
+    rows = pl.DataFrame(
+        {"row": same, "clump": clump[same], "owner": owner, "telling": is_telling[same]}
+    )
+    # The idle crowd together too, and a few of them always stand out a little.
+    is_family = (pl.col("owner").n_unique() > 1) & telling.all()
+    rows = rows.filter((np.bincount(clump) > 1)[clump[same]]).filter(is_family.over("clump"))
+    rows = rows.with_columns(head=row.min().over("clump"))
+    return rows["row"].to_numpy(), rows["head"].to_numpy()
+
+
+def _by_size(table: pl.DataFrame, far: int) -> tuple[_Search, Numbers]:
+    """For copies with a little noise in every cell. With the clumps that this shows."""
     parts = [_placed(values) for values in table]
     points = np.hstack([points for points, _ in parts])
     step = float(np.median([step for _, step in parts]))
-    return _Search(partial(by_distance, points), step, most_power=table.width / 2)
+    neighbours, squares = by_distance(points, far + 1)
+    clump = clumps(points, neighbours[:, : NEAR + 1], squares[:, : NEAR + 1], step)
+    return _Search(neighbours, squares, step, most_power=table.width / 2), clump
 
 
-def _by_cells(table: pl.DataFrame) -> _Search:
+def _by_cells(table: pl.DataFrame, far: int) -> _Search:
     """For copies in which a few cells are quite different."""
     codes = table.select(pl.all().rank("dense").fill_null(0)).to_numpy()
-    return _Search(partial(by_differences, codes), step=1, most_power=table.width)
+    return _Search(*by_differences(codes, far + 1), step=1, most_power=table.width)
 
 
 def _chances(search: _Search, copies: Numbers) -> tuple[Numbers, Floats]:
     """Each row's nearest rows, and how many as near as each it would have by chance."""
-    far = min(FAR, len(copies) * 2 // 3)
+    neighbours, squares = search.neighbours, search.squares + search.step
+    far = neighbours.shape[1] - 1
     inner = min(NEAR, far // 2)
-    neighbours, squares = search.nearest(far + 1)
-    squares = squares + search.step
     growth = np.log(squares[:, far] / squares[:, inner])[neighbours].mean(axis=1)
     power = np.minimum(CAUTION * np.log(far / inner) / np.maximum(growth, 1e-9), search.most_power)
     ratio = squares[:, :inner] / squares[:, inner, None]

@@ -43,7 +43,7 @@ class Group:
     students: int
     # Whether groups too small to show are counted in with this one.
     holds_hidden: bool
-    # A measure that rests on too few students is absent.
+    # A measure is absent if it rests on too few students, or would give away one that does.
     figures: dict[str, Figure]
 
 
@@ -112,6 +112,8 @@ def audit_fairness(rows: pl.DataFrame, columns: pl.DataFrame) -> list[Fairness]:
         gaps = [gap for side in sides for gap in _gaps(side, z)]
         groups = [side.group for side in sides]
         verdict = _verdict(sides, gaps, has_outcome="outcome" in rows)
+        shown = {group.name: group.figures for group in groups}
+        gaps = [gap for gap in gaps if gap.measure in shown[gap.group]]
         found.append(Fairness(column, verdict, measures or ["flagged"], groups, hidden, gaps))
     return found
 
@@ -126,14 +128,29 @@ def _sides(rows: pl.DataFrame, values: pl.Series) -> tuple[list[_Side], int]:
     host = pooled[-1] if len(pooled) > hidden else POOL
     label = labels["label"].replace(pooled, host) if pooled else labels["label"]
     listed = table.sort("order", "label", nulls_last=True)["label"]
-    sides = []
+    sides, told = [], _with_outcomes_shown(rows, label)
     for name in dict.fromkeys([*listed.filter(~listed.is_in(pooled[:hidden])), *[host][:hidden]]):
         members = rows.filter(label == name)
         if own := estimates(members):
-            figures = {m: Figure(each.value, *each.bounds(Z_95)) for m, each in own.items()}
+            shown = list(own) if name in told else ["flagged"]
+            figures = {m: Figure(own[m].value, *own[m].bounds(Z_95)) for m in shown}
             group = Group(name, members["student"].n_unique(), name == host, figures)
             sides.append(_Side(group, own, estimates(rows.filter(label != name))))
     return sides if len(sides) > 1 else [], hidden
+
+
+def _with_outcomes_shown(rows: pl.DataFrame, label: pl.Series) -> list[str]:
+    """The groups with enough of each outcome. Any one figure of the others, with its interval,
+    would give away the rest. If they have too few between them the next smallest group joins them,
+    because the whole class's figures are known."""
+    if "outcome" not in rows:
+        return []
+    case, outcome = pl.col("case"), pl.col("outcome")
+    rarer = pl.min_horizontal(case.filter(outcome).n_unique(), case.filter(~outcome).n_unique())
+    groups = rows.group_by(label=label).agg(rarer=rarer, size=case.n_unique())
+    told = groups.filter(pl.col("rarer") >= SMALLEST_GROUP).sort("size", "label")["label"].to_list()
+    rest = rows.filter(~label.is_in(told))
+    return told[1:] if rest.height and rest.select(rarer).item() < SMALLEST_GROUP else told
 
 
 def _gaps(side: _Side, z: float) -> list[Gap]:

@@ -1,6 +1,6 @@
 """What the leak audit finds, and its search for a column that gives the outcome away."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import polars as pl
@@ -11,6 +11,14 @@ FEW_VALUES, ROWS_A_VALUE = 20, 4
 COPY_IF_NUMBER, COPY_IF_FEW_VALUES, SUSPECT = 0.02, 0.1, 0.15
 # With fewer of a class among them, repeated values could all agree by chance.
 FEWEST_SHARING = 10
+# Of the rarer outcome: from so many, no honest mark parts the two outcomes by luck.
+BEYOND_LUCK = 20
+# A rank correlation with the final mark that only the same mark in another form reaches.
+SAME_MARK, FEWEST_PAIRS = 0.99, 12
+# Fewer students or marks will do where the two lie on a straight line.
+RESCALED, FEWEST_ON_A_LINE = 0.9999, 10
+# A number with more values than this is a mark, and no flag.
+MOST_OF_A_FLAG = 3
 
 COPY, DUPLICATES, ID, REPEATED, SHUFFLED = "copy", "duplicates", "id", "repeated", "shuffled"
 # A column that comes close to the outcome earns a caution, but may be honest, and is no leak.
@@ -43,16 +51,56 @@ def restatement(
     values: pl.Series, outcome: pl.Series, students: pl.Series | None = None
 ) -> Leak | None:
     """The finding for a copy of an outcome of a few levels, or of any split of them in two."""
+    if finding := why_the_same_mark(values, outcome):
+        return Leak(values.name, COPY, finding, True)
     levels = outcome.unique().sort().to_list()
     fewest = FEWEST_SHARING if len(levels) > 2 else 1
     for size in range(1, len(levels) // 2 + 1):
         for side in combinations(levels, size):
             is_in = outcome.is_in(side)
             if min(is_in.sum(), (~is_in).sum()) >= fewest:
-                leak = audit(values, is_in, students)
+                leak = audit_beyond_luck(values, is_in, students)
                 if leak and leak.kind == COPY:
                     return leak
     return None
+
+
+def why_the_same_mark(values: pl.Series, mark: pl.Series) -> str | None:
+    """The finding if a column is the number that the outcome came from, in whatever form."""
+    if not (_is_a_mark(values) and _is_a_mark(mark)):
+        return None
+    pairs = pl.DataFrame({"value": values, "mark": mark}).drop_nulls()
+    # Those who did nothing have nothing in both, which shows no more than that.
+    earned = pairs.filter(pl.col("value") != 0, pl.col("mark") != 0)
+    if earned.height >= FEWEST_PAIRS and earned["mark"].n_unique() >= FEWEST_PAIRS / 2:
+        alike = abs(earned.select(pl.corr("value", "mark", method="spearman")).item())
+        said = f"it orders the students as the final mark does (rank correlation {alike:.3f})"
+        return said if alike >= SAME_MARK else None
+    if pairs.height < FEWEST_ON_A_LINE or not _is_a_mark(pairs["mark"]):
+        return None
+    is_rescaled = abs(pairs.select(pl.corr("value", "mark")).item()) >= RESCALED
+    return "it is the number that the outcome came from, on some scale" if is_rescaled else None
+
+
+def _is_a_mark(values: pl.Series) -> bool:
+    return values.dtype.is_numeric() and values.drop_nulls().n_unique() > MOST_OF_A_FLAG
+
+
+def audit_beyond_luck(
+    values: pl.Series, failed: pl.Series, students: pl.Series | None = None
+) -> Leak | None:
+    """As `audit`, but in a small class a mark that parts the outcomes has only come close."""
+    leak = audit(values, failed, students)
+    if not (leak and leak.kind == COPY and _is_a_mark(values)):
+        return leak
+    who = pl.int_range(len(failed), eager=True) if students is None else students
+    if min(who.filter(side).n_unique() for side in (failed, ~failed)) >= BEYOND_LUCK:
+        return leak
+    # Being there at all can still tell, as a mark that only those who passed were given.
+    by_presence = audit(values.is_null(), failed, students)
+    if by_presence and by_presence.kind == COPY:
+        return by_presence
+    return replace(leak, kind=CLOSE, left_out=False)
 
 
 def audit(values: pl.Series, failed: pl.Series, students: pl.Series | None = None) -> Leak | None:
@@ -83,7 +131,7 @@ def audit(values: pl.Series, failed: pl.Series, students: pl.Series | None = Non
     is_one_each = students is None or students.n_unique() == rows.height
     cases = "students" if is_one_each else "cases"
     right = f"alone it tells the outcome of {judged - errors:,} of {judged:,} {cases}"
-    has_few = levels.height <= (3 if values.dtype.is_numeric() else FEW_VALUES)
+    has_few = levels.height <= (MOST_OF_A_FLAG if values.dtype.is_numeric() else FEW_VALUES)
     if share <= (COPY_IF_FEW_VALUES if has_few else COPY_IF_NUMBER):
         return Leak(values.name, COPY, right, True)
     if share <= SUSPECT:

@@ -20,19 +20,24 @@ def shuffle_test(
     groups: NDArray[Any] | None = None,
     seed: int = 0,
     share_tested: float = 1,
+    copies: NDArray[Any] | None = None,
 ) -> tuple[float | None, list[Leak]]:
     """The mean AUC with shuffled outcomes, and a finding if that is beyond chance.
 
     `score` learns and tests afresh on the outcomes that it is given, and returns its AUC on that
-    share of the rows, or None where there is none. A group's outcomes move together.
+    share of the rows, or None where there is none. A group's outcomes move together, in a new
+    order. Rows of a group that share a number in `copies`, and an outcome, go on sharing one.
     """
     group = np.arange(len(outcomes)) if groups is None else np.unique_inverse(groups)[1]
     sizes = pl.DataFrame({"outcome": outcomes, "group": group}).unique()["outcome"].unique_counts()
     rarest = sizes.sort()[0]
     error = np.sqrt((1 / rarest + 1 / max(sizes.sum() - rarest, 1)) / (12 * share_tested))
+    same = np.arange(len(outcomes)) if copies is None else copies
+    cases = pl.DataFrame({"same": same, "group": group, "outcome": outcomes})
+    _, first, case, _ = np.unique_all(cases.to_struct().rank("dense").to_numpy())
     random, areas = np.random.default_rng(seed), []
     for _ in range(SHUFFLES):
-        if (area := score(_shuffled(outcomes, group, random))) is None:
+        if (area := score(_shuffled(outcomes[first], group[first], random)[case])) is None:
             break
         areas.append(area)
         if np.mean(areas) - 0.5 < DOUBTFUL * error / np.sqrt(len(areas)):
@@ -52,9 +57,13 @@ def shuffle_test(
 def _shuffled(
     outcomes: NDArray[Any], group: NDArray[np.intp], random: np.random.Generator
 ) -> NDArray[Any]:
-    """The groups line up in two random orders, and one line hands its outcomes to the other."""
+    """The groups line up in two random orders, and one line hands its outcomes to the other.
+
+    Each group's rows are mixed too, or what comes late in every lesson would still be learned.
+    """
     givers, takers = (
-        np.argsort(random.permutation(group.max() + 1)[group], kind="stable") for _ in range(2)
+        np.lexsort([random.random(len(group)), random.permutation(group.max() + 1)[group]])
+        for _ in range(2)
     )
     shuffled = np.empty_like(outcomes)
     shuffled[takers] = outcomes[givers]

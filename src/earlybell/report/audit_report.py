@@ -123,6 +123,11 @@ def verdict(fairness: Fairness, wording: Wording = FAILING) -> list[str]:
     said = [opening[fairness.verdict], *(_gap(gap, wording) for gap in _chief_gaps(fairness))]
     if fairness.verdict == f.UNEQUAL_ERRORS and any(g.measure == "rate" for g in fairness.gaps):
         said.append(f"Where the {rate} differs, even well-judged risks give unequal errors.")
+    if has_outcome and (untold := sum("rate" not in group.figures for group in fairness.groups)):
+        said.append(
+            f"Outcomes and errors are not shown for {counted(untold, 'group')}, so that none can "
+            f"be worked out for fewer than {SMALLEST_GROUP} students."
+        )
     if fairness.hidden_groups:
         groups = counted(fairness.hidden_groups, "small group")
         said.append(f"Not shown apart, being too few to tell: {groups}.")
@@ -169,7 +174,7 @@ def table(fairness: Fairness, wording: Wording = FAILING) -> tuple[list[str], li
 
     def cell(group: Group, measure: str) -> Cell:
         if not (figure := group.figures.get(measure)):
-            return Cell("", f.TOO_FEW)
+            return Cell("", "not shown")
         value, low, high = (_shown(measure, each) for each in asdict(figure).values())
         return Cell(value, f"{low.removesuffix('%')} to {high}", (group.name, measure) in gaps)
 

@@ -80,7 +80,8 @@ def shuffled(
         scores = _scores(table, outcomes, groups, (learn, test), method, seed)
         return float(roc_auc_score(outcomes[test], scores)) if np.ptp(1 * outcomes[test]) else None
 
-    return shuffle_test(score, failed[rows], groups, seed, FOLDS_SHUFFLED / FOLDS)
+    copies = table.to_struct().rank("dense").to_numpy()
+    return shuffle_test(score, failed[rows], groups, seed, FOLDS_SHUFFLED / FOLDS, copies)
 
 
 def _scores(

@@ -17,7 +17,7 @@ from earlybell.evaluation.fairness import Fairness, audit_fairness
 from earlybell.evaluation.groups import grouping
 from earlybell.learn.counting import DRIFT, Count
 from earlybell.progress import track
-from earlybell.readers.ordinary.columns import as_text
+from earlybell.readers.ordinary.columns import as_text, typed
 from earlybell.readers.ordinary.table import (
     id_column,
     open_table,
@@ -89,7 +89,8 @@ def from_past(past_source: Source, cohort_source: Source, request: Request) -> F
     wanted = [name for name in request.use if past.find(name) not in audited]
     use = [_usable(past, name, barred) for name in wanted]
     barred |= dict.fromkeys(audited, "audited")
-    choice = _known_of(cohort, choose(past, failed, barred, use, student))
+    mark = typed(past.table[outcome])
+    choice = _known_of(cohort, choose(past, failed, barred, use, student, mark))
     if choice.table.is_empty():
         gone = listing(f'"{name}" is {why}' for name, why in choice.left_out.items())
         raise InputError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from earlybell.analyses.forecast.encoding import FEWEST_WITH_A_VALUE
-from earlybell.evaluation.leaks import Leak, audit
+from earlybell.evaluation.leaks import COPY, Leak, audit_beyond_luck, why_the_same_mark
 from earlybell.learn.counting import Flags
 from earlybell.readers.ordinary import headers
 from earlybell.readers.ordinary.columns import as_text, holds_ids, refuse_huge, typed, why_unusable
@@ -27,9 +27,15 @@ class Choice:
 
 
 def choose(
-    past: Sheet, failed: Flags, barred: dict[str, str], use: list[str], student: str | None
+    past: Sheet,
+    failed: Flags,
+    barred: dict[str, str],
+    use: list[str],
+    student: str | None,
+    mark: pl.Series | None = None,
 ) -> Choice:
-    """`barred` are columns to leave out, each with its reason. `use` overrules any suspicion."""
+    """`barred` are columns to leave out, each with its reason. `use` overrules any suspicion.
+    `mark` is the column that the outcome came from."""
     # Imported here because it needs SciPy, which `--help` must not wait for.
     from earlybell.evaluation.ids import is_coder, telling_id
 
@@ -51,7 +57,10 @@ def choose(
             left_out[name] = "a coder"
             leaks.append(leak)
         else:
-            leak = audit(values, outcome, owners)
+            same = None if mark is None else why_the_same_mark(values, mark)
+            leak = (
+                Leak(name, COPY, same, True) if same else audit_beyond_luck(values, outcome, owners)
+            )
             if leak and leak.left_out and not is_wanted:
                 left_out[name] = "a copy of the outcome"
                 copies.append(values)

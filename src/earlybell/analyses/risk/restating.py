@@ -9,15 +9,18 @@ from dataclasses import replace
 import polars as pl
 
 from earlybell.evaluation.ids import is_coder, telling_id
-from earlybell.evaluation.leaks import COPY, Leak, audit
+from earlybell.evaluation.leaks import (
+    BEYOND_LUCK,
+    COPY,
+    COPY_IF_FEW_VALUES,
+    Leak,
+    audit_beyond_luck,
+    why_the_same_mark,
+)
 from earlybell.readers.ordinary.columns import holds_ids, typed
 from earlybell.tables import ENROLMENT, Tables, data_ends, is_session
-from earlybell.words import listing
+from earlybell.words import counted, listing
 
-# A rank correlation with the final mark that only the same mark in another form reaches.
-SAME_MARK, FEWEST_PAIRS = 0.99, 12
-# Of the rarer outcome: from so many, no honest mark parts the two outcomes by luck.
-BEYOND_LUCK = 20
 FEWEST_OF_EACH = 5
 # Where more tasks than this tell the outcome, it is the class that is in two camps.
 MOST_TELLING_TASKS = 2
@@ -66,27 +69,13 @@ def _why_a_copy(rows: pl.DataFrame) -> str | None:
 
 
 def _why_the_same_mark(rows: pl.DataFrame) -> str | None:
-    pairs = rows.drop_nulls(["value", "mark"])
-    if not rows["value"].dtype.is_numeric():
-        return None
-    # Those who did nothing have nothing in both, which shows no more than that.
-    pairs = pairs.filter(value != 0, pl.col("mark") != 0)
-    if pairs.height < FEWEST_PAIRS or pairs["mark"].n_unique() < FEWEST_PAIRS / 2:
-        return None
-    alike = abs(pairs.select(pl.corr("value", "mark", method="spearman")).item())
-    said = f"it orders the students as the final mark does (rank correlation {alike:.3f})"
-    return said if alike >= SAME_MARK else None
+    return why_the_same_mark(rows["value"], rows["mark"])
 
 
 def _why_telling(rows: pl.DataFrame) -> str | None:
-    values = rows["value"]
-    is_fine = values.dtype.is_numeric() and values.drop_nulls().n_unique() > 3
-    if _rarer(rows) < (BEYOND_LUCK if is_fine else FEWEST_OF_EACH):
-        # Being there at all can still tell, as a mark that only those who passed were given.
-        if not (is_fine and values.has_nulls()):
-            return None
-        return _why_telling(rows.with_columns(value.is_null()))
-    leak = audit(values, rows["failed"])
+    if _rarer(rows) < FEWEST_OF_EACH:
+        return None
+    leak = audit_beyond_luck(rows["value"], rows["failed"])
     return leak.finding if leak and leak.kind == COPY else None
 
 
@@ -109,7 +98,7 @@ def _tasks(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
             elif (course, task) in finals:
                 continue
             elif (finding := _why_telling(rows if is_flag else rows.filter(value != 0))) and (
-                not is_flag or _is_exact(rows)
+                not is_flag or _is_the_result(rows)
             ):
                 telling.append((course, task, finding))
         stands_out = len(telling) <= min(MOST_TELLING_TASKS, max(len(tasks) - len(same) - 1, 1))
@@ -127,33 +116,52 @@ def _final_exams(tables: Tables) -> set[tuple[str, str]]:
     return set(finals.select("course", "task").rows())
 
 
-def _is_exact(rows: pl.DataFrame) -> bool:
-    """A tick for real work is often nearly the outcome, so one counts only if it never errs."""
-    return _rarer(rows) >= BEYOND_LUCK / 2 and rows.n_unique(["value", "failed"]) == 2
+def _is_the_result(rows: pl.DataFrame) -> bool:
+    """Of a task with two values."""
+    agreeing = ((value == value.max()) == failed).sum()
+    errors = pl.min_horizontal(agreeing, pl.len() - agreeing)
+    return bool(rows.select(_are_slips(errors, pl.lit(_rarer(rows)))).item())
+
+
+def _are_slips(errors: pl.Expr, rarer: pl.Expr) -> pl.Expr:
+    """A record of the outcome may err for a few students. A tick for real work is often nearly the
+    outcome too, so in a small class each error takes two more students to make up for it."""
+    return (errors <= COPY_IF_FEW_VALUES * rarer) & (rarer >= BEYOND_LUCK / 2 + 2 * errors)
 
 
 def _actions(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
-    """Something that happens once, to just those of one outcome, as a certificate does."""
+    """Something that happens once, to those of one outcome, as a certificate does."""
     done = tables.events.drop_nulls("action").group_by(*ENROLMENT, "action").len()
     # Among students who are otherwise active: the idle lack every action.
     active = outcomes.join(done, on=ENROLMENT, how="semi")
     classes = active.group_by("course").agg(failures=failed.sum(), passes=(~failed).sum())
     failures, passes = pl.col("failures"), pl.col("passes")
     failing, passing = pl.col("failing"), pl.col("passing")
-    errors = pl.min_horizontal(failures - failing + passing, passes - passing + failing)
+    if_of_failures, if_of_passes = failures - failing + passing, passes - passing + failing
+    errors = pl.min_horizontal(if_of_failures, if_of_passes)
     found = (
         done.join(outcomes, on=ENROLMENT)
         .group_by("course", "action")
         .agg(failing=failed.sum(), passing=(~failed).sum(), usual=pl.median("len"))
         .join(classes, on="course")
-        .filter(pl.col("usual") == 1, errors == 0)
-        .filter(pl.min_horizontal(failures, passes) >= BEYOND_LUCK / 2)
-        .select("course", "action", failing == 0, failures + passes)
+        .filter(pl.col("usual") == 1, _are_slips(errors, pl.min_horizontal(failures, passes)))
+        .select(
+            "course",
+            "action",
+            errors=errors,
+            of_passes=errors == if_of_passes,
+            size=failures + passes,
+        )
     )
     said = "of {:,} students, this action is logged for just those who {}"
     rows = [
-        (course, action, said.format(size, "passed" if is_of_passes else "failed"))
-        for course, action, is_of_passes, size in found.rows()
+        (
+            course,
+            action,
+            said.format(size, "passed" if of_passes else "failed")
+            + f", with {counted(wrong, 'exception')}" * (wrong > 0),
+        )
+        for course, action, wrong, of_passes, size in found.rows()
     ]
     return _table(rows, "action")
 
