@@ -70,7 +70,7 @@ def test_text_with_many_levels_is_a_copy_only_if_it_tells_the_outcome():
 def test_a_small_class_keeps_a_lucky_midterm_and_loses_a_rescaled_final():
     final = np.arange(41, 71)
     midterm = 40 + np.concatenate([random().permutation(9), 9 + random().permutation(21)])
-    past = pl.DataFrame({"midterm": midterm, "points": final / 5, "Final": final})
+    past = pl.DataFrame({"midterm": 0.9 * midterm, "points": final / 5, "Final": final})
     summary = earlybell.forecast(past, past.drop("Final"), fail="Final<50").summary
     assert summary["predictors"] == ["midterm"]
     assert summary["left_out"]["points"] == "a copy of the outcome"

@@ -61,8 +61,9 @@ def _shuffled(
 
     Each group's rows are mixed too, or what comes late in every lesson would still be learned.
     """
+    (within,) = random.spawn(1)
     givers, takers = (
-        np.lexsort([random.random(len(group)), random.permutation(group.max() + 1)[group]])
+        np.lexsort([within.random(len(group)), random.permutation(group.max() + 1)[group]])
         for _ in range(2)
     )
     shuffled = np.empty_like(outcomes)
