@@ -7,7 +7,9 @@ import polars as pl
 from earlybell.analyses.strategies.study import Study
 from earlybell.evaluation.copied_logs import log_families
 from earlybell.evaluation.families import as_families, together
-from earlybell.evaluation.leaks import COPY, COPY_IF_NUMBER, Leak, restatement
+from earlybell.evaluation.leaks import COPY, COPY_IF_NUMBER, Leak, restatement, why_the_same_mark
+from earlybell.readers.ordinary.columns import as_number
+from earlybell.readers.rules import Rule
 from earlybell.words import listing
 
 # A final answer's mark is among so many last actions of a student's work.
@@ -36,12 +38,12 @@ def restating(study: Study) -> Restating:
     early = early.drop_nulls("stopped")
     last, found = early.filter(IS_LAST), Restating([], [], [], [])
     for column in study.marks:
-        if leak := restatement(column.gather(last["who"]), last["stopped"]):
+        if leak := _as_score(column.gather(last["who"]), last, study):
             found.leaks.append(leak)
             found.marks.append(column.name)
     if study.rule is None:
         return found
-    if last["score"].count() and (leak := restatement(last["score"], last["stopped"])):
+    if last["score"].count() and (leak := _as_score(last["score"], last, study)):
         found.leaks.append(leak)
         # It may be a final mark, which stands on all of a student's rows.
         is_constant = early.select(pl.col("score").drop_nulls().n_unique().over("who").max() == 1)
@@ -62,6 +64,16 @@ def restating(study: Study) -> Restating:
             found.leaks.append(Leak(f"action: {kind}", COPY, right, True))
             found.anywhere.append(kind)
     return found
+
+
+def _as_score(scores: pl.Series, last: pl.DataFrame, study: Study) -> Leak | None:
+    """A score may restate the outcome, or the mark that --fail takes it from."""
+    if study.rule:
+        about = study.work.about
+        marks = as_number(about[Rule.parse(study.rule, about.columns).column])
+        if finding := why_the_same_mark(scores, marks.gather(last["who"])):
+            return Leak(scores.name, COPY, finding, True)
+    return restatement(scores, last["stopped"])
 
 
 def _markers(early: pl.DataFrame, stopped: pl.Series) -> list[tuple[str, int]]:
