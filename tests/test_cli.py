@@ -26,7 +26,7 @@ def test_from_the_demo_to_a_list_by_a_trained_model(here):
     first = pl.read_csv("demo/students.csv").row(0, named=True)
     assert demo.exit_code == 0
     assert first["name"] in demo.stdout
-    for folder in ("", "procrastination", "behaviour"):
+    for folder in ("", "procrastination", "behaviour", "strategies"):
         assert "This is the demo school" in (here / "demo" / folder / "report.html").read_text()
 
     rule = "Course total (Real)<50"

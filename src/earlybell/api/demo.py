@@ -8,12 +8,14 @@ from typing import cast
 from earlybell.api.behaviour import behaviour
 from earlybell.api.procrastination import procrastination
 from earlybell.api.risk import check
+from earlybell.api.strategies import strategies
 from earlybell.errors import refuse_bad_seed
 from earlybell.output import Content, write_files
 from earlybell.report.behaviour_results import BehaviourResult
 from earlybell.report.procrastination.result import ProcrastinationResult
 from earlybell.report.results import CheckResult
 from earlybell.report.saving import Place
+from earlybell.report.strategies.result import StrategiesResult
 from earlybell.simulate.school import demo_files
 
 
@@ -31,9 +33,10 @@ def demo(*, seed: int = 0, out: Place | None = None) -> CheckResult:
         result = check(exports / "this-year")
         survey = exports / "mathematics-survey.csv"
         detected = behaviour(exports / "tutor", label="code=off task", seed=seed)
-        others: dict[str, ProcrastinationResult | BehaviourResult] = {
+        others: dict[str, ProcrastinationResult | BehaviourResult | StrategiesResult] = {
             "procrastination": procrastination(exports / "mathematics", profile=survey, seed=seed),
             "behaviour": cast(BehaviourResult, detected),
+            "strategies": strategies(exports / "word-problems.csv", seed=seed),
         }
     for each in (result, *others.values()):
         for file in each.findings.account.files:

@@ -62,7 +62,7 @@ def strategies(
     else:
         learned = model.model if isinstance(model, StrategiesResult) else model
         findings = analysis.apply(learned, flattened(inputs), request)
-    findings.study.work.account.paths.extend(read)
+    findings.account.paths.extend(read)
     result = StrategiesResult(findings)
     result.save(out, model=save)
     return result

@@ -8,7 +8,11 @@ from earlybell.cli.app import command
 from earlybell.cli.check import show_lists
 from earlybell.cli.terminal import say
 
-OTHERS = {"procrastination": "Who puts work off", "behaviour": "When students are off task"}
+OTHERS = {
+    "procrastination": "Who puts work off",
+    "behaviour": "When students are off task",
+    "strategies": "How they go about problems",
+}
 
 
 @command("earlybell demo --out demo")

@@ -95,4 +95,4 @@ def _show(result: StrategiesResult) -> None:
     for sentence in wording.samples(found):
         say(sentence)
     show_audits(found.audit, found.fairness, wording.outcome(found))
-    show_account(found.study.work.account)
+    show_account(found.account)

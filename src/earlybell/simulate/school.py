@@ -7,6 +7,7 @@ import polars as pl
 from earlybell.simulate.course import WEEKS, Student, simulate_course
 from earlybell.simulate.hand_ins import simulate_hand_ins
 from earlybell.simulate.moodle import grades_csv, log_csv, participants_csv
+from earlybell.simulate.strategies import simulate_strategies
 from earlybell.simulate.survey import INFORMATIVE, simulate_survey
 from earlybell.simulate.tutor import simulate_tutor
 
@@ -20,6 +21,7 @@ def demo_files(seed: int) -> dict[str, str]:
     )
     title = "Introductory Biology {} (simulated)".format
     tutor = simulate_tutor(24, 150, seed=seed)
+    problems = simulate_strategies(noise=0.05, seed=seed).log
     return {
         "exports/this-year/log.csv": log_csv(title(2026), 8, now, THIS_YEAR + timedelta(weeks=5)),
         "exports/this-year/participants.csv": participants_csv(now),
@@ -30,6 +32,7 @@ def demo_files(seed: int) -> dict[str, str]:
         **_mathematics(past[:80], seed),
         "exports/tutor/log.csv": tutor.log.write_csv(),
         "exports/tutor/observations.csv": tutor.observations.write_csv(),
+        "exports/word-problems.csv": problems.write_csv(datetime_format="%Y-%m-%d %H:%M:%S"),
     }
 
 

@@ -92,9 +92,3 @@ def _acted(steps: str, noise: float, random: Random) -> list[str]:
             slips = [[], [stray], [action, stray]]
             actions += random.choice(slips) if random.random() < noise else [action]
     return actions or [stray]
-
-
-def demo_files(seed: int) -> dict[str, str]:
-    """The log alone, since its phases say who stopped."""
-    log = simulate_strategies(noise=0.05, seed=seed).log
-    return {"exports/word-problems.csv": log.write_csv(datetime_format="%Y-%m-%d %H:%M:%S")}

@@ -23,6 +23,7 @@ from earlybell.words import counted, listing
 NO_RISKS = pl.DataFrame(schema={"who": pl.UInt32, "risk": pl.Float64, "flagged": pl.Boolean})
 # Beyond this share of actions that a model has never met, it is for another kind of log.
 FOREIGN, WORTH_A_NOTE = 0.8, 0.05
+from earlybell.tables import Account
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Strategies:
     audit: LeakAudit | None
     # Why there is no risk.
     obstacle: str | None
+
+    @property
+    def account(self) -> Account:
+        return self.study.work.account
 
 
 def learn(sources: Sequence[Source], request: Request) -> Strategies:

@@ -107,7 +107,7 @@ class StrategiesResult(Report):
         for path, table in files.items():
             if isinstance(table, pl.DataFrame) and path.stem not in ("names", "students"):
                 refuse_to_replace(path, ",".join(table.columns[:3]).encode())
-        write_with_model(files, model, self.model, self.findings.study.work.account.paths)
+        write_with_model(files, model, self.model, self.findings.account.paths)
 
     def _refuse_to_lose_names(self, path: Path) -> None:
         written = names_in(path) if path.is_file() else {}
