@@ -18,12 +18,12 @@ from earlybell.evaluation.fairness import Fairness, audit_fairness
 from earlybell.evaluation.leaks import LeakAudit
 from earlybell.readers.recode import rules_of
 from earlybell.readers.sources import Source
+from earlybell.tables import Account
 from earlybell.words import counted, listing
 
 NO_RISKS = pl.DataFrame(schema={"who": pl.UInt32, "risk": pl.Float64, "flagged": pl.Boolean})
 # Beyond this share of actions that a model has never met, it is for another kind of log.
 FOREIGN, WORTH_A_NOTE = 0.8, 0.05
-from earlybell.tables import Account
 
 
 @dataclass(frozen=True)
