@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from earlybell.learn import Quantifier, shares
-from earlybell.learn.blending import _plain
+from earlybell.learn.blending import plain_tree
 from earlybell.learn.calibration import Platt, f1_threshold
 from earlybell.learn.counting import expit
 from earlybell.learn.novelty import Profile
@@ -71,7 +71,7 @@ def test_a_plain_tree_predicts_as_scikit_learns():
     table, positive = people(300, 0.3, 0, gap=0.5)
     forest = RandomForestClassifier(1, min_samples_leaf=3, max_depth=16, random_state=0)
     tree, fresh = forest.fit(table, positive).estimators_[0], people(300, 0.3, 1)[0]
-    assert _plain(tree.tree_).shares(fresh) == pytest.approx(
+    assert plain_tree(tree.tree_).shares(fresh) == pytest.approx(
         tree.predict_proba(fresh)[:, 1], abs=1e-4
     )
 
