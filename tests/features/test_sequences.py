@@ -78,3 +78,27 @@ def test_a_table_of_other_students_is_refused():
 def test_an_outcome_in_the_log_must_be_one_for_each_student():
     with pytest.raises(InputError, match='"mark" changes within the log of 1 student'):
         sequences(log("ab", mark=[0, 1]), fail="mark=0")
+
+
+@pytest.mark.parametrize(
+    "names", [["Term 3 2024", "Term 1 2025"], ["30 Sep", "7 Oct"], ["pre", "I"], ["b 2", "a 1"]]
+)
+def test_names_that_differ_in_more_than_a_number_follow_the_rows(names):
+    assert with_phases(read_work([log("ab", phase=names)], Options(), {}, []))[1] == names
+
+
+def test_phases_in_no_one_order_are_refused():
+    rows = log("abab", student=list("sstt"), phase=["practice", "exam", "exam", "practice"])
+    with pytest.raises(InputError, match="come in no one order"):
+        sequences(rows)
+
+
+def test_going_to_and_fro_between_problems_is_cut_at_each_move_and_long_pause():
+    times = minutes(*range(12), 100, 101)
+    rows = log("ab" * 7, item=list("11221122112222"), time=times)
+    assert sequences(rows) == ["ab"] * 7
+
+
+def test_elapsed_seconds_are_cut_at_long_pauses_and_milliseconds_are_not():
+    assert sequences(log("abcde", time=[0, 5, 9, 86_400, 86_410])) == ["abc", "de"]
+    assert sequences(log("abcde", time=[0, 5000, 9000, 10_000, 14_000])) == ["abcde"]

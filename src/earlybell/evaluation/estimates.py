@@ -53,17 +53,22 @@ def estimates(rows: pl.DataFrame) -> dict[str, Estimate]:
     return {name: estimate for name, estimate in found.items() if estimate}
 
 
-def _share(rows: pl.DataFrame, counts: pl.Expr) -> Estimate | None:
-    sizes = np.unique_counts(rows["case"].to_numpy()).counts
-    if len(sizes) < SMALLEST_GROUP:
+def weighted_share(rows: pl.DataFrame, counts: pl.Expr, weights: Floats) -> Estimate | None:
+    if rows["case"].n_unique() < SMALLEST_GROUP:
         return None
-    hits = rows.select(counts).to_series().to_numpy()
-    share, variance = float(hits.mean()), _variance(rows, (hits - hits.mean()) / len(hits))
+    sizes = np.bincount(np.unique_inverse(rows["case"].to_numpy()).inverse_indices, weights)
+    hits, total = rows.select(counts).to_series().to_numpy(), weights.sum()
+    share = float(np.average(hits, weights=weights))
+    variance = _variance(rows, weights * (hits - share) / total)
     # As if two more students had been met, all of whose rows went one way for one and the other
     # way for the other: a few students can agree by luck, and would then seem to be many.
-    fewest = len(hits) ** 2 / np.sum(sizes**2)
+    fewest = total**2 / np.sum(sizes**2)
     cases = (share * (1 - share) + 0.5 / len(sizes)) / (variance + 0.5 / len(sizes) / fewest)
-    return Estimate(share, variance, float(min(cases, len(hits))))
+    return Estimate(share, variance, float(min(cases, total**2 / np.sum(weights**2))))
+
+
+def _share(rows: pl.DataFrame, counts: pl.Expr) -> Estimate | None:
+    return weighted_share(rows, counts, np.ones(rows.height))
 
 
 def _auc(rows: pl.DataFrame) -> Estimate:

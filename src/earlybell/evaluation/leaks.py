@@ -82,6 +82,12 @@ def why_the_same_mark(values: pl.Series, mark: pl.Series) -> str | None:
     return "it is the number that the outcome came from, on some scale" if is_rescaled else None
 
 
+def are_slips(errors: pl.Expr, rarer: pl.Expr) -> pl.Expr:
+    """A record of the outcome may err for a few students. A tick for real work is often nearly the
+    outcome too, so in a small class each error takes two more students to make up for it."""
+    return (errors <= COPY_IF_FEW_VALUES * rarer) & (rarer >= BEYOND_LUCK / 2 + 2 * errors)
+
+
 def _is_a_mark(values: pl.Series) -> bool:
     return values.dtype.is_numeric() and values.drop_nulls().n_unique() > MOST_OF_A_FLAG
 

@@ -1,10 +1,9 @@
 """Cutting a log into sequences, each within one phase and one kind of activity."""
 
-import re
-
 import polars as pl
 
 from earlybell.errors import InputError
+from earlybell.features.sequences_phases import in_order
 from earlybell.readers.ordinary.columns import as_number
 from earlybell.readers.recode import Rules, applied
 from earlybell.readers.sequences.work import Work
@@ -14,19 +13,19 @@ from earlybell.words import counted, number
 PAUSE_MINUTES = 30
 MOST_ACTIVITIES, MOST_PHASES = 12, 60
 ALL, OTHER = "all", "other"
-# Items are problems if students stay on one for this many actions, and seldom come back to it.
+# Items are problems if students stay on one for this many actions. Where they come back to one
+# more often than this, a long pause ends a sequence too.
 STAY, VISITS = 2, 2
+# A clock with no dates is taken to count seconds if the usual step on it is no longer than this.
+LONGEST_STEP = 300
 MARKS = {"correct": "1", "right": "1", "incorrect": "0", "wrong": "0"}
-# Names of phases that tell their own order.
-IN_ORDER = ["i", "ii", "iii", "iv", "v", "vi", "pre", "before", "early", "first", "second", "third"]
-IN_ORDER += ["mid", "middle", "late", "later", "after", "post"]
 
 WHO, AT = pl.col("who"), pl.col("at")
 
 
 def cut(work: Work, actions: pl.DataFrame, rules: Rules, pause: float | None) -> pl.DataFrame:
-    """A row for each sequence: who, phase, activity, sequence (its name), score, and the lists
-    `actions` and `seconds` (from each action to the next)."""
+    """A row for each sequence: who, phase, activity, sequence (its name), at (its start), score,
+    and the lists `actions` and `seconds` (from each action to the next)."""
     notes = work.account.notes
     actions = actions.with_columns(activity=_activities(actions["activity"], notes))
     actions = actions.with_columns(pl.col("item").forward_fill().over("who"))
@@ -42,7 +41,7 @@ def cut(work: Work, actions: pl.DataFrame, rules: Rules, pause: float | None) ->
     if rules:
         actions = applied(actions, rules, "run")
     sequences = actions.group_by("run", maintain_order=True).agg(
-        pl.first(*parts, "sequence"),
+        pl.first(*parts, "sequence", "at"),
         score=pl.mean("score"),
         actions="action",
         seconds=AT.shift(-1) - AT,
@@ -81,29 +80,39 @@ def _starts(work: Work, actions: pl.DataFrame, parts: list[str], pause: float | 
     def changes(*columns: str) -> pl.Expr:
         return pl.any_horizontal(pl.col(c).ne_missing(pl.col(c).shift()) for c in columns)
 
-    starts, where = changes(*parts, "sitting"), "with each session"
-    if pause is None and _has_problems(work, actions, changes("who", "item")):
-        starts, where = starts | changes("item"), "wherever the student moves to another item"
-    elif pause is not None or work.is_dated:
+    starts, moves, where = changes(*parts, "sitting"), changes("who", "item"), []
+    visits = actions.select(moves.sum()).item()
+    by_item = pause is None and _has_problems(work, actions, visits)
+    if by_item:
+        starts |= moves
+        where.append("wherever the student moves to another item")
+    if work.is_dated:
+        by_pause = not by_item or visits > VISITS * actions.n_unique(["who", "item"])
+    else:
+        by_pause = not by_item and _has_pauses(actions)
+    if by_pause or pause is not None:
         minutes = pause or PAUSE_MINUTES
         starts |= (AT.diff() > 60 * minutes).fill_null(False)
-        where = f"after a pause of over {number(minutes)} minutes"
-    elif not actions["sitting"].count():
-        where = "only with another student, phase or kind of activity"
+        where.append(f"after a pause of over {number(minutes)} minutes")
+    if not where and actions["sitting"].count():
+        where.append("with each session")
     if actions["sequence"].has_nulls():
-        work.account.notes.append(f"A new sequence starts {where}.")
+        said = ", and ".join(where) or "only with another student, phase or kind of activity"
+        work.account.notes.append(f"A new sequence starts {said}.")
     return starts
 
 
-def _has_problems(work: Work, actions: pl.DataFrame, moves: pl.Expr) -> bool:
+def _has_problems(work: Work, actions: pl.DataFrame, visits: int) -> bool:
     if work.is_from_platform or not actions["item"].count():
         return False
-    if not work.is_dated:
-        return True
-    visits = actions.select(moves.sum()).item()
-    is_settled = visits <= VISITS * actions.n_unique(["who", "item"])
     has_others = actions["item"].drop_nulls().n_unique() > 1
-    return bool(has_others and is_settled and actions.height >= STAY * visits)
+    return not work.is_dated or (has_others and actions.height >= STAY * visits)
+
+
+def _has_pauses(actions: pl.DataFrame) -> bool:
+    steps = actions.select(AT.diff().over("who")).filter(AT > 0)
+    is_paused = (AT.median() <= LONGEST_STEP) & (AT.max() > 60 * PAUSE_MINUTES)
+    return bool(steps.select(is_paused).item())
 
 
 def with_phases(work: Work) -> tuple[pl.DataFrame, list[str]]:
@@ -120,22 +129,4 @@ def with_phases(work: Work) -> tuple[pl.DataFrame, list[str]]:
             f'The "phase" column has {count:,} values, and at most {MOST_PHASES} can be phases. '
             "Give an early and a later one, or leave it unread with --ignore phase."
         )
-    return actions, _in_order(actions, work.is_dated)
-
-
-def _in_order(actions: pl.DataFrame, is_dated: bool) -> list[str]:
-    """As students go through them. Without dates, names such as "Phase II" count for more."""
-    firsts = actions.with_row_index().group_by("who", "phase").agg(pl.min("index", "at"))
-    place = pl.col("index").rank().over("who") - (pl.len().over("who") + 1) / 2
-    phases = firsts.with_columns(place=place).group_by("phase").agg(pl.mean("place"), AT.median())
-    names = phases.sort("place", "at", "phase")["phase"].to_list()
-    told = [_told_place(name) for name in names]
-    if is_dated or None in told:
-        return names
-    return [name for _, name in sorted(zip(told, names, strict=True))]
-
-
-def _told_place(name: str) -> tuple[int, ...] | None:
-    words = re.findall(r"\d+|[^\W\d_]+", name.lower())
-    places = [int(word) for word in words if word.isdecimal()]
-    return tuple(places or [IN_ORDER.index(word) for word in words if word in IN_ORDER]) or None
+    return actions, in_order(actions, work.is_dated)

@@ -10,10 +10,9 @@ import polars as pl
 
 from earlybell.evaluation.ids import is_coder, telling_id
 from earlybell.evaluation.leaks import (
-    BEYOND_LUCK,
     COPY,
-    COPY_IF_FEW_VALUES,
     Leak,
+    are_slips,
     audit_beyond_luck,
     why_the_same_mark,
 )
@@ -120,13 +119,7 @@ def _is_the_result(rows: pl.DataFrame) -> bool:
     """Of a task with two values."""
     agreeing = ((value == value.max()) == failed).sum()
     errors = pl.min_horizontal(agreeing, pl.len() - agreeing)
-    return bool(rows.select(_are_slips(errors, pl.lit(_rarer(rows)))).item())
-
-
-def _are_slips(errors: pl.Expr, rarer: pl.Expr) -> pl.Expr:
-    """A record of the outcome may err for a few students. A tick for real work is often nearly the
-    outcome too, so in a small class each error takes two more students to make up for it."""
-    return (errors <= COPY_IF_FEW_VALUES * rarer) & (rarer >= BEYOND_LUCK / 2 + 2 * errors)
+    return bool(rows.select(are_slips(errors, pl.lit(_rarer(rows)))).item())
 
 
 def _actions(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
@@ -144,7 +137,7 @@ def _actions(tables: Tables, outcomes: pl.DataFrame) -> pl.DataFrame:
         .group_by("course", "action")
         .agg(failing=failed.sum(), passing=(~failed).sum(), usual=pl.median("len"))
         .join(classes, on="course")
-        .filter(pl.col("usual") == 1, _are_slips(errors, pl.min_horizontal(failures, passes)))
+        .filter(pl.col("usual") == 1, are_slips(errors, pl.min_horizontal(failures, passes)))
         .select(
             "course",
             "action",

@@ -7,7 +7,7 @@ import polars as pl
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
-from earlybell.analyses.strategies import archetypes, mixes, prediction
+from earlybell.analyses.strategies import archetypes, mixes, prediction, readiness
 from earlybell.analyses.strategies.clustering import Settings
 from earlybell.analyses.strategies.model import Recipe, StrategiesModel
 from earlybell.analyses.strategies.profiles import MOST_TERMS
@@ -32,8 +32,8 @@ class Strategies:
     study: Study
     # The study's, with `archetype`.
     sequences: pl.DataFrame
-    # who, course, student, name, risk, flagged, stopped, sequences, main_archetype, main_share and
-    # style; the highest risk first.
+    # who, course, student, name, risk, flagged, stopped, sequences, main_archetype, main_share,
+    # style and early_style; the highest risk first.
     students: pl.DataFrame
     # Of the outcome, by archetype and by style in the early phase.
     rates: dict[str, mixes.Rate]
@@ -44,6 +44,8 @@ class Strategies:
     audit: LeakAudit | None
     # Why there is no risk.
     obstacle: str | None
+    # Why some courses have none, though others do.
+    withheld: dict[str | None, str]
 
     @property
     def account(self) -> Account:
@@ -54,7 +56,8 @@ def learn(sources: Sequence[Source], request: Request) -> Strategies:
     options = request.options
     rules = {} if options.recode is None else rules_of(options.recode)
     recipe = Recipe(options.column, rules, request.pause, request.week, options.use)
-    study = read_study(sources, request, recipe)
+    study = read_study(sources, request, recipe, is_learning=True)
+    recipe = replace(recipe, first=study.first)
     _refuse_too_little(study, request)
     settings = Settings(request.delimiters or None, request.archetypes, request.seed)
     # The tables are small or sparse, and threads for their products only get in each other's way.
@@ -67,7 +70,7 @@ def learn(sources: Sequence[Source], request: Request) -> Strategies:
             found = prediction.predicted(model, study, settings)
         except prediction.NoRiskError as obstacle:
             return _findings(model, study, NO_RISKS, True, None, str(obstacle))
-    return _findings(found.model, study, found.risks, True, found.audit, None)
+    return _findings(found.model, study, found.risks, True, found.audit, None, study.unfinished)
 
 
 def apply(model: StrategiesModel, sources: Sequence[Source], request: Request) -> Strategies:
@@ -86,11 +89,17 @@ def apply(model: StrategiesModel, sources: Sequence[Source], request: Request) -
     model = archetypes.renamed(model, request.names)
     used = model.predictor.scores if model.predictor else []
     recipe = replace(model.recipe, use=[name for name in model.recipe.use if name in used])
-    study = read_study(sources, request, recipe)
+    study = read_study(sources, request, recipe, is_learning=False)
     _compare_with(model, study)
     if model.predictor is None:
         return _findings(model, study, NO_RISKS, False, None, "the model learned from no outcome")
-    return _findings(model, study, prediction.applied(model, study), False, None, None)
+    withheld = readiness.unready(model, study)
+    if set(study.work.students["course"].gather(study.early["who"])) <= withheld.keys():
+        why = "; ".join(
+            f"in {course} " * (len(withheld) > 1) + own for course, own in withheld.items()
+        )
+        return _findings(model, study, NO_RISKS, False, None, why or "no sequence is early")
+    return _findings(model, study, prediction.applied(model, study), False, None, None, withheld)
 
 
 def _refuse_too_little(study: Study, request: Request) -> None:
@@ -154,11 +163,15 @@ def _findings(
     is_learned: bool,
     audit: LeakAudit | None,
     obstacle: str | None,
+    withheld: dict[str | None, str] | None = None,
 ) -> Strategies:
+    courses = study.work.students["course"].gather(risks["who"])
+    risks = risks.filter(~courses.is_in(list(withheld or {}), nulls_equal=True))
     sequences = study.sequences.with_columns(archetypes.assigned(study.sequences, model))
-    early = sequences.filter(phase=study.phases[0])
+    early = sequences.filter(study.is_early)
+    early_styles = mixes.styles(early).rename({"style": "early_style"})
     students = study.work.students.with_row_index("who").with_columns(study.stopped)
-    for table in (risks, mixes.mixes(sequences), mixes.styles(sequences)):
+    for table in (risks, mixes.mixes(sequences), mixes.styles(sequences), early_styles):
         students = students.join(table, "who", "left", maintain_order="left")
     case = pl.col("family" if "family" in students else "student").rank("dense") - 1
     students = students.with_columns(pl.col("sequences").fill_null(0), case=case)
@@ -169,12 +182,13 @@ def _findings(
         sequences,
         students.sort("risk", descending=True, nulls_last=True, maintain_order=True),
         _by_archetype(early.join(outcomes, "who")),
-        mixes.rates(mixes.styles(early).join(outcomes, "who"), "style"),
+        mixes.rates(students, "early_style"),
         mixes.moves(sequences, study.phases),
         _fairness(students, study.audited),
         is_learned,
         audit,
         obstacle,
+        withheld or {},
     )
 
 

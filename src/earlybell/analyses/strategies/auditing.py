@@ -7,7 +7,7 @@ import polars as pl
 from earlybell.analyses.strategies.study import Study
 from earlybell.evaluation.copied_logs import log_families
 from earlybell.evaluation.families import as_families, together
-from earlybell.evaluation.leaks import COPY, COPY_IF_NUMBER, Leak, restatement, why_the_same_mark
+from earlybell.evaluation.leaks import COPY, Leak, are_slips, restatement, why_the_same_mark
 from earlybell.readers.ordinary.columns import as_number
 from earlybell.readers.rules import Rule
 from earlybell.words import listing
@@ -34,8 +34,9 @@ class Restating:
 
 def restating(study: Study) -> Restating:
     """Nothing done early can restate an absence later on, so only --fail has actions audited."""
-    early = study.early.with_columns(stopped=study.stopped.gather(study.early["who"]))
-    early = early.drop_nulls("stopped")
+    # Beyond the first sequences too: a certificate is among them only for the quickest.
+    early = study.first_phase
+    early = early.with_columns(study.stopped.gather(early["who"])).drop_nulls("stopped")
     last, found = early.filter(IS_LAST), Restating([], [], [], [])
     for column in study.marks:
         if leak := _as_score(column.gather(last["who"]), last, study):
@@ -77,14 +78,14 @@ def _as_score(scores: pl.Series, last: pl.DataFrame, study: Study) -> Leak | Non
 
 
 def _markers(early: pl.DataFrame, stopped: pl.Series) -> list[tuple[str, int]]:
-    """Actions such as "certificate": done once, by all with one outcome and none with the other."""
+    """Actions such as "certificate": done once, by those with one outcome and hardly any others."""
     failures, passes = int(stopped.sum()), int((~stopped).sum())
     done = early.explode("actions", empty_as_null=False).group_by("who", "actions", "stopped").len()
     kinds = done.group_by("actions").agg(
         lead=(2 * STOPPED.cast(pl.Int64) - 1).sum(), times=pl.median("len")
     )
     wrong = pl.min_horizontal(failures - pl.col("lead"), passes + pl.col("lead"))
-    is_marker = (wrong <= COPY_IF_NUMBER * min(failures, passes)) & (pl.col("times") == 1)
+    is_marker = are_slips(wrong, pl.lit(min(failures, passes))) & (pl.col("times") == 1)
     return kinds.filter(is_marker).select("actions", wrong).sort("actions").rows()
 
 

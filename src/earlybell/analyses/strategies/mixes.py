@@ -7,7 +7,7 @@ from statistics import NormalDist
 import polars as pl
 
 from earlybell.evaluation.detection import Interval
-from earlybell.evaluation.estimates import Estimate, estimates
+from earlybell.evaluation.estimates import Estimate, weighted_share
 from earlybell.evaluation.metrics import Z_95
 
 SCRIPT, ONE_APPROACH, VARIED = STYLES = ["fixed script", "one approach", "varies"]
@@ -25,13 +25,15 @@ class Rate:
 
 
 def rates(rows: pl.DataFrame, by: str) -> dict[str, Rate]:
-    """`rows` have `case` and `stopped`. A group of under ten cases has no rate."""
-    rows = rows.drop_nulls([by, "stopped"]).select(by, "case", flagged="stopped")
+    """`rows` have `who`, `case` and `stopped`. Each student's rows weigh 1 together, or those who
+    go on would outweigh those who stop. A group of under ten cases has no rate."""
+    rows = rows.drop_nulls([by, "stopped"]).with_columns(weight=1 / pl.len().over("who"))
     names = rows[by].unique().sort()
     z = -NormalDist().inv_cdf(FALSE_ALARM_CHANCE / max(len(names), 1) / 2)
 
     def rate(among: pl.Expr) -> Estimate | None:
-        return estimates(rows.filter(among)).get("flagged")
+        own = rows.filter(among)
+        return weighted_share(own, pl.col("stopped"), own["weight"].to_numpy())
 
     found = {}
     for name in names:

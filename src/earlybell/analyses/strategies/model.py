@@ -96,6 +96,8 @@ class Recipe(Struct, frozen=True):
     pause: float | None = None
     week: int | None = None
     use: list[str] = []
+    # With no phases or week: how many of each student's first sequences are predicted from.
+    first: int | None = None
 
 
 class StrategiesModel(Struct, frozen=True, tag="strategies", tag_field="kind"):
@@ -103,7 +105,7 @@ class StrategiesModel(Struct, frozen=True, tag="strategies", tag_field="kind"):
     activities: dict[str, Activity]
     # The teacher's name for each label that has one.
     names: dict[str, str] = {}
-    # The --fail rule. Without one, the outcome is to be absent from the later phase.
+    # The --fail rule. Without one, the outcome is to be absent from the last phase.
     rule: str | None = None
     predictor: Predictor | None = None
     evidence: Evidence | None = None
@@ -111,6 +113,8 @@ class StrategiesModel(Struct, frozen=True, tag="strategies", tag_field="kind"):
     unseen: list[str] = []
     unseen_at_end: list[str] = []
     leaks: list[Leak] = []
+    # The median number of early actions among the students that were learned from.
+    usual_actions: float | None = None
 
     def name(self, archetype: Archetype) -> str:
         return self.names.get(archetype.label, archetype.label)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace as changed
 
-from earlybell.analyses.strategies import auditing, learning
+from earlybell.analyses.strategies import auditing, learning, readiness
 from earlybell.analyses.strategies.clustering import Settings
 from earlybell.analyses.strategies.model import Evidence, StrategiesModel
 from earlybell.analyses.strategies.predictors import Predictors
@@ -99,6 +99,7 @@ def predicted(model: StrategiesModel, study: Study, settings: Settings) -> Predi
         unseen=found.anywhere,
         unseen_at_end=found.at_end,
         leaks=leaks + failed,
+        usual_actions=readiness.usual_actions(study.early.join(who.to_frame("who"), "who", "semi")),
     )
     held_out = pl.DataFrame(
         {

@@ -19,19 +19,22 @@ COLOURS = [
     *("#8ec1f0", "#f6b26b", "#8fd19e", "#f19c9c", "#c3a6e8", "#f3dd6a", "#7fd6d2", "#f2a7d4"),
     *("#c9b08f", "#b9d86b", "#6f9bd8", "#e08a5c", "#5fb78a", "#d9c7f5", "#cfe6fb"),
 ]
+# For archetypes: dark, and with a number on them, so that none is taken for an action.
+SHADES = ["#14213d", "#7a1f4b", "#5c6470", "#0b5351", "#6b4a12", "#4b2e83", "#3d4a12"]
 STRIPS, LONGEST_STRIP = 6, 60
 STUDENTS_OPEN, MOST_STUDENTS, MOST_STEPS = 25, 300, 4
 
 
 def page(found: "Strategies", simulated: bool) -> str:
-    words, evidence = wording.outcome(found), found.model.evidence
+    words, evidence = wording.outcome(found), None if found.obstacle else found.model.evidence
     rows = summary.archetypes(found)
-    outcomes = found.study.stopped.drop_nulls()
+    outcomes = found.study.stopped.gather(found.study.early["who"].unique()).drop_nulls()
     rates = None
     if found.rates:
         title = f"{words.rate}, with a 95% interval; the dotted line is all students'"
         rates = charts.rates_chart(found.rates, float(outcomes.to_numpy().mean()), title)
     counts = Counter(found.students["style"])
+    early = Counter(found.students.drop_nulls("stopped")["early_style"])
     return render(
         "strategies.html",
         found=found,
@@ -39,13 +42,15 @@ def page(found: "Strategies", simulated: bool) -> str:
         words=words,
         simulated=simulated,
         colours=COLOURS,
+        shades=SHADES,
         activities=[_activity(found, kind, rows) for kind in found.model.activities],
         associations=_associations(rows),
         rates_chart=rates,
         evidence=evidence,
         early_chart=charts.early_chart(evidence) if evidence and evidence.early else None,
         moves=_moves(found.moves),
-        styles={name: counts[name] for name in STYLES if counts[name]},
+        styles={name: counts[name] for name in STYLES if counts[name] or early[name]},
+        early_styles=early,
         students=_students(found),
         students_open=STUDENTS_OPEN,
         audits=audit_report.sections(found.audit, found.fairness, words),
@@ -95,13 +100,13 @@ def _moves(moves: pl.DataFrame) -> list[dict[str, Any]]:
 
 def _students(found: "Strategies") -> list[dict[str, Any]]:
     shown = found.students.with_columns(shown_as=shown_as()).head(MOST_STUDENTS)
-    colours = {
-        found.model.name(archetype): number % len(COLOURS)
+    numbers = {
+        found.model.name(archetype): number
         for activity in found.model.activities.values()
         for number, archetype in enumerate(activity.archetypes)
     }
     own = found.sequences.join(shown, "who", "semi").drop_nulls("archetype")
     mixes: dict[int, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for who, kind, name, count in sorted(own.group_by("who", "activity", "archetype").len().rows()):
-        mixes[who][kind].append((colours[name], count))
+        mixes[who][kind].append((numbers[name], count))
     return [row | {"mix": mixes[row["who"]]} for row in shown.to_dicts()]

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from earlybell.analyses.strategies.mixes import Rate
-from earlybell.analyses.strategies.model import AMOUNT, BLURRED, PATTERNS, SCORES, SHARES, Evidence
+from earlybell.analyses.strategies.model import AMOUNT, BLURRED, SCORES, SHARES, Evidence
 from earlybell.evaluation.detection import Interval
 from earlybell.features.sequences import ALL
 from earlybell.report.audit_report import Wording
@@ -12,7 +12,7 @@ from earlybell.words import counted, listing
 if TYPE_CHECKING:
     from earlybell.analyses.strategies.analysis import Strategies
 
-# The answer is known once this share of the whole sequence's lead over chance is reached.
+# The answer is known once this share of the risk's lead over chance is reached.
 KNOWN = 0.9
 BASIS = "A student is flagged whose risk is above the cut that gave the best kappa in learning."
 
@@ -38,7 +38,37 @@ def outcome(found: "Strategies") -> Wording:
 
 def outcome_is(found: "Strategies") -> str:
     study = found.study
-    return study.rule or f"no action after the phase “{study.phases[0]}”"
+    if study.rule:
+        return study.rule
+    if len(study.phases) > 2:
+        return f"no action in the last phase that the course has reached, here “{study.phases[-1]}”"
+    return f"no action after the phase “{study.phases[0]}”"
+
+
+def early_work(found: "Strategies") -> str | None:
+    """What is predicted from, unless that is everything."""
+    study = found.study
+    if study.early.height == study.sequences.height:
+        return None
+    if study.first:
+        return f"each student's first {counted(study.first, 'sequence')}".replace(" 1 ", " ")
+    return f"the phase “{study.phases[0]}”"
+
+
+def _basis(found: "Strategies") -> list[str]:
+    study, said = found.study, []
+    if len(study.phases) > 1:
+        said.append(f"The phases, in order: {', '.join(f'“{name}”' for name in study.phases)}.")
+    if (early := early_work(found)) and not found.obstacle:
+        said.append(f"The risk is from {early}.")
+        if study.first and found.is_learned:
+            said.append(
+                "Nearly everyone has that many, and with more, having stopped would predict "
+                "itself. To choose what is early, add a phase column or give --week N."
+            )
+    if study.stopped.count() and not study.rule:
+        said.append(f"Stopping is {outcome_is(found)}.")
+    return said
 
 
 def goes_with(found: "Strategies", own: Rate | None) -> str | None:
@@ -57,7 +87,7 @@ def figure(own: Interval) -> str:
 
 
 def known_after(evidence: Evidence) -> int | None:
-    whole = evidence.methods[PATTERNS].auc
+    whole = evidence.figures.auc
     enough = 0.5 + KNOWN * (whole.value - 0.5)
     lengths = [length for length, own in evidence.early.items() if own.value >= enough]
     return min(lengths) if lengths and whole.low > 0.5 else None
@@ -65,8 +95,8 @@ def known_after(evidence: Evidence) -> int | None:
 
 def trust(found: "Strategies") -> list[str]:
     evidence, predictor = found.model.evidence, found.model.predictor
-    if not (evidence and predictor):
-        return [f"There is no risk, because {found.obstacle}."]
+    if found.obstacle or not (evidence and predictor):
+        return [*_basis(found), f"There is no risk, because {found.obstacle}."]
     own, aucs = evidence.figures, {name: m.auc.value for name, m in evidence.methods.items()}
     whose = "" if found.is_learned else " of the class that the model learned from"
     scores = f"scores alone {aucs[SCORES]:.3f}" if SCORES in aucs else None
@@ -79,25 +109,24 @@ def trust(found: "Strategies") -> list[str]:
         + ".",
     ]
     said.append(f"New students get the method that did best in learning: {predictor.method}.")
-    if length := known_after(evidence):
+    if evidence.early:
+        known = known_after(evidence)
+        length = known or max(evidence.early)
         said.append(
-            f"The answer is mostly known {counted(length, 'action')} into each sequence, with an "
-            f"AUC of {evidence.early[length].value:.3f}."
+            f"Action patterns {counted(length, 'action')} into each sequence give an AUC of "
+            f"{evidence.early[length].value:.3f}, beside the risk's {own.auc.value:.3f}"
+            + ", so most of what the risk tells is known by then" * bool(known)
+            + "."
         )
-    return said
+    return _basis(found) + said
 
 
 def cautions(found: "Strategies") -> list[str]:
-    said, evidence, study = [], found.model.evidence, found.study
+    evidence, study = None if found.obstacle else found.model.evidence, found.study
+    said = [f"No risk in {course}, because {why}." for course, why in found.withheld.items()]
     if evidence and evidence.figures.auc.low <= 0.5:
         said.append("The risk did not clearly beat chance, so do not act on it.")
-    is_repeated = study.sequences.height > 2 * found.students.height
-    if evidence and found.is_learned and len(study.phases) == 1 and is_repeated:
-        said.append(
-            "The log has no phases, so the whole of it was predicted from. For an early warning, "
-            "add a phase column or give --week N."
-        )
-    if evidence and (absent := found.students["risk"].null_count()):
+    if evidence and (absent := found.students.height - study.early["who"].n_unique()):
         said.append(
             f"No risk for {counted(absent, 'student')} with no early sequence. They end "
             "students.csv, and may need a word most of all."
