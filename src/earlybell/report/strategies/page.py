@@ -35,6 +35,11 @@ def page(found: "Strategies", simulated: bool) -> str:
         rates = charts.rates_chart(found.rates, float(outcomes.to_numpy().mean()), title)
     counts = Counter(found.students["style"])
     early = Counter(found.students.drop_nulls("stopped")["early_style"])
+    numbers = {
+        found.model.name(archetype): number
+        for activity in found.model.activities.values()
+        for number, archetype in enumerate(activity.archetypes)
+    }
     return render(
         "strategies.html",
         found=found,
@@ -48,10 +53,11 @@ def page(found: "Strategies", simulated: bool) -> str:
         rates_chart=rates,
         evidence=evidence,
         early_chart=charts.early_chart(evidence) if evidence and evidence.early else None,
-        moves=_moves(found.moves),
+        moves=_moves(found.moves, numbers),
+        numbers=numbers,
         styles={name: counts[name] for name in STYLES if counts[name] or early[name]},
         early_styles=early,
-        students=_students(found),
+        students=_students(found, numbers),
         students_open=STUDENTS_OPEN,
         audits=audit_report.sections(found.audit, found.fairness, words),
     )
@@ -83,7 +89,7 @@ def _associations(rows: list[dict[str, Any]]) -> dict[str, list[str]]:
     return names
 
 
-def _moves(moves: pl.DataFrame) -> list[dict[str, Any]]:
+def _moves(moves: pl.DataFrame, numbers: dict[str, int]) -> list[dict[str, Any]]:
     """A table for each activity and each of the first steps from one phase to the next."""
     first = moves["phase"].unique(maintain_order=True).head(MOST_STEPS).to_list()
     steps = moves.filter(pl.col("phase").is_in(first))
@@ -92,19 +98,14 @@ def _moves(moves: pl.DataFrame) -> list[dict[str, Any]]:
         "activity", "phase", "next_phase", maintain_order=True
     ):
         counts = {(row["from"], row["to"]): row["students"] for row in own.to_dicts()}
-        names = sorted({name for pair in counts for name in pair if name})
+        names = sorted({name for pair in counts for name in pair if name}, key=numbers.__getitem__)
         rows = {name: [counts.get((name, to), 0) for to in [*names, None]] for name in names}
         tables.append({"kind": kind, "phase": phase, "later": later, "rows": rows})
     return tables
 
 
-def _students(found: "Strategies") -> list[dict[str, Any]]:
+def _students(found: "Strategies", numbers: dict[str, int]) -> list[dict[str, Any]]:
     shown = found.students.with_columns(shown_as=shown_as()).head(MOST_STUDENTS)
-    numbers = {
-        found.model.name(archetype): number
-        for activity in found.model.activities.values()
-        for number, archetype in enumerate(activity.archetypes)
-    }
     own = found.sequences.join(shown, "who", "semi").drop_nulls("archetype")
     mixes: dict[int, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for who, kind, name, count in sorted(own.group_by("who", "activity", "archetype").len().rows()):
