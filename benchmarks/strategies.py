@@ -12,9 +12,19 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from benchmarks.measure import earlybell_command, print_table
 from earlybell.analyses.strategies.clustering import Settings, cluster
 from earlybell.analyses.strategies.profiles import sort
-from earlybell.simulate.strategies import simulate_strategies
+from earlybell.simulate.strategies import LOOKALIKES, simulate_scripts, simulate_strategies
 
 SEEDS = range(100, 110)
+EIGHT = [
+    "read plan solve check submit",
+    "choose submit choose submit choose submit",
+    "hint hint copy submit",
+    "play note play note solve submit",
+    "read solve solve check solve submit",
+    "ask wait copy submit",
+    "draw erase draw solve submit",
+    "read scroll hint leave",
+]
 
 
 def archetypes_of(sequences, **settings):
@@ -28,11 +38,21 @@ def recovered(simulated, **settings):
 
 
 def planted(oulad, scratch):
+    def distinct(count, noise, seed):
+        return recovered(simulate_strategies(60, 6, count, noise, seed))
+
+    def scripted(scripts, noise, seed):
+        simulated = simulate_scripts(scripts, noise=noise, seed=seed)
+        return adjusted_rand_score(simulated["script"], archetypes_of(simulated["action"]))
+
+    kinds = [(f"{count}, by their actions", distinct, count) for count in (3, 4, 6)]
+    kinds.append(("8, by their actions", scripted, EIGHT))
+    kinds += [(f"3, by {kind}", scripted, scripts) for kind, scripts in LOOKALIKES.items()]
     rows = []
-    for count in (3, 4, 6):
-        rows.append([count])
+    for name, agreement, kind in kinds:
+        rows.append([name])
         for noise in (0.05, 0.1, 0.2, 0.3):
-            found = [recovered(simulate_strategies(60, 6, count, noise, seed)) for seed in SEEDS]
+            found = [agreement(kind, noise, seed) for seed in SEEDS]
             rows[-1].append(f"{statistics.mean(found):.2f} ({min(found):.2f})")
     header = ["Strategies", "5% noise", "10%", "20%", "30%"]
     print_table("Adjusted Rand index: the mean of ten classes, and the worst", header, rows)

@@ -61,7 +61,7 @@ def test_order_counts_except_between_delimiters():
     assert earlybell.strategies(log).archetypes.height == 3
     assert earlybell.strategies(log, delimiter="SEND").archetypes["sequences"].to_list() == [20, 10]
     submitted = log.with_columns(pl.col("action").replace("send", "submit"))
-    assert earlybell.strategies(submitted).archetypes.height == 2
+    assert earlybell.strategies(submitted).archetypes.height == 3
 
 
 def test_an_archetype_has_a_name_a_share_and_a_real_example():

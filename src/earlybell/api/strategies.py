@@ -39,10 +39,10 @@ def strategies(
     The outcome is `fail`, as in "Final<40", or else not appearing after the first phase. `week`
     makes so many weeks the first phase. With no outcome there are archetypes and no risk.
 
-    Order does not matter between `delimiter` actions, which are otherwise those named like
-    "submit". `archetypes` fixes their number, and `names` renames them. `pause` cuts a course log
-    after so many minutes (30). `use` names columns of students' earlier scores. With `model`,
-    sequences are given to its archetypes and students get its risk.
+    Order does not matter between `delimiter` actions: "none", or by default those named like
+    "submit" if most sequences repeat them. `archetypes` fixes their number, and `names` renames
+    them. `pause` cuts a course log after so many minutes (30). `use` names columns of students'
+    earlier scores. With `model`, sequences are given to its archetypes and students get its risk.
     """
     # Imported here so that `check` need not wait for it.
     from earlybell.analyses.strategies import analysis

@@ -31,7 +31,10 @@ def strategies(
     ] = None,
     delimiter: Annotated[
         list[str] | None,
-        Option(metavar="ACTION", help="Order does not matter between these. Without it: submit."),
+        Option(
+            metavar="ACTION",
+            help="Order does not matter between these, or none. Without it: a repeated submit.",
+        ),
     ] = None,
     archetypes: Annotated[
         int | None, Option(metavar="N", help="How many to find. Without it: the data decide.")

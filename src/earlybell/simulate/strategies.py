@@ -1,5 +1,6 @@
 """A simulated class that solves word problems in planted ways, over two phases."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
@@ -20,6 +21,21 @@ STRATEGIES = {
     "redraws": ("open draw erase draw erase draw+ calculate submit", -1.0),
 }
 STRAYS = ["scroll", "read", "highlight", "undo", "zoom", "hint", "choose", "help"]
+# Strategies that have much the same actions.
+LOOKALIKES = {
+    "order": ["read try hint answer", "hint answer read try", "try read answer hint"],
+    "order, then submit": [
+        "read draw calculate check submit",
+        "check calculate draw read submit",
+        "draw read check calculate submit",
+    ],
+    "repetition": [
+        "read hint try submit",
+        "read hint hint hint hint hint try submit",
+        "read hint try try try try try submit",
+    ],
+    "loops": ["try submit", "try submit try submit try submit try submit", "read try submit"],
+}
 PHASES = ["early", "later"]
 
 
@@ -83,12 +99,26 @@ def simulate_strategies(
     )
 
 
-def _acted(steps: str, noise: float, random: Random) -> list[str]:
+def simulate_scripts(
+    scripts: Sequence[str], students: int = 60, problems: int = 6, noise: float = 0.1, seed: int = 0
+) -> pl.DataFrame:
+    """A row for each student's sequence, with its script and its list of actions. The strays are
+    the scripts' own actions, so noise can make one script look like another."""
+    random, strays = Random(seed), sorted({step for own in scripts for step in own.split()})
+    rows = [
+        (f"P{number:04}", problem, script, _acted(script, noise, random, strays))
+        for number in range(1, students + 1)
+        for problem, script in enumerate(random.choices(scripts, k=problems), start=1)
+    ]
+    return pl.DataFrame(rows, ["student", "sequence", "script", "action"], orient="row")
+
+
+def _acted(steps: str, noise: float, random: Random, strays: list[str] = STRAYS) -> list[str]:
     actions = []
     for step in steps.split():
         action = step.removesuffix("+")
         for _ in range(random.randint(1, 4) if step != action else 1):
-            stray = random.choice(STRAYS)
+            stray = random.choice(strays)
             slips = [[], [stray], [action, stray]]
             actions += random.choice(slips) if random.random() < noise else [action]
     return actions or [stray]

@@ -11,6 +11,7 @@ from earlybell.analyses.strategies import archetypes, mixes, prediction, readine
 from earlybell.analyses.strategies.clustering import Settings
 from earlybell.analyses.strategies.model import Recipe, StrategiesModel
 from earlybell.analyses.strategies.profiles import MOST_TERMS
+from earlybell.analyses.strategies.rarities import rare_actions
 from earlybell.analyses.strategies.request import Request
 from earlybell.analyses.strategies.study import Study, read_study
 from earlybell.errors import InputError
@@ -59,7 +60,8 @@ def learn(sources: Sequence[Source], request: Request) -> Strategies:
     study = read_study(sources, request, recipe, is_learning=True)
     recipe = replace(recipe, first=study.first)
     _refuse_too_little(study, request)
-    settings = Settings(request.delimiters or None, request.archetypes, request.seed)
+    rare = rare_actions(study.sequences, study.work.students["student"])
+    settings = Settings(request.dividing, request.archetypes, request.seed, rare=rare)
     # The tables are small or sparse, and threads for their products only get in each other's way.
     with threadpool_limits(1, "blas"):
         activities = archetypes.learn_activities(study.sequences, settings)
@@ -115,7 +117,7 @@ def _refuse_too_little(study: Study, request: Request) -> None:
             f"archetypes in. At least {archetypes.FEWEST_SEQUENCES} are needed. Add students, or "
             "say where sequences start with --column sequence=NAME or --pause MINUTES."
         )
-    for delimiter in request.delimiters:
+    for delimiter in request.dividing or []:
         if delimiter.casefold() not in map(str.casefold, kinds):
             raise InputError(
                 f"--delimiter {delimiter} is no kind of action. Choose from {listing(kinds, 20)}."

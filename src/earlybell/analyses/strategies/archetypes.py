@@ -9,9 +9,11 @@ import polars as pl
 from msgspec.structs import replace as changed
 
 from earlybell.analyses.strategies.clustering import Clustering, Settings, cluster
-from earlybell.analyses.strategies.describing import Usual, describe
+from earlybell.analyses.strategies.describing import describe
 from earlybell.analyses.strategies.model import Activity, Archetype, StrategiesModel
+from earlybell.analyses.strategies.naming import Usual
 from earlybell.analyses.strategies.profiles import distances_to_centres, sort
+from earlybell.analyses.strategies.rarities import RARE, masked
 from earlybell.errors import InputError
 from earlybell.progress import track
 from earlybell.words import counted, listing
@@ -42,6 +44,7 @@ def learn_activities(sequences: pl.DataFrame, settings: Settings) -> dict[str, A
 def _activity(sequences: pl.Series, settings: Settings, prefix: str) -> Activity:
     found = clustered(sequences, settings)
     # Sorted, so that the order of the rows changes no name.
+    sequences = masked(sequences, settings.rare)
     sequences = sequences.gather(sequences.list.join("\n").arg_sort())
     distances = distances_to_centres(found.sorter, sequences)
     labels, usual = distances.argmin(axis=1), Usual.of(sequences)
@@ -53,7 +56,9 @@ def _activity(sequences: pl.Series, settings: Settings, prefix: str) -> Activity
         # Long sequences lie nearest to a centre, since they have a little of everything.
         lengths = own.list.len().to_numpy()
         is_long = lengths > np.quantile(lengths, 0.6)
-        example = own[int(np.argmin(distances[labels == number, number] + is_long))].to_list()
+        is_masked = own.list.contains(RARE).to_numpy()
+        unlike = distances[labels == number, number] + is_long + 4 * is_masked
+        example = own[int(np.argmin(unlike))].to_list()
         label = prefix + name
         archetypes.append(Archetype(label, patterns, example[:LONGEST_EXAMPLE], len(example)))
     sorter = changed(found.sorter, centres=[found.sorter.centres[number] for number in numbers])

@@ -2,15 +2,19 @@
 
 import re
 import warnings
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import polars as pl
+from scipy.sparse.csgraph import connected_components
 from sklearn.exceptions import ConvergenceWarning
 
 from earlybell.analyses.strategies.describing import backbone
 from earlybell.analyses.strategies.model import Sorter
 from earlybell.analyses.strategies.profiles import MOST_TERMS, Partition, profiles, unordered
+from earlybell.analyses.strategies.rarities import masked
 from earlybell.analyses.strategies.readable import readable
 from earlybell.features.sequences_counts import Counts
 from earlybell.learn import AffinityPropagation, SequenceDistance, preference_for
@@ -22,8 +26,11 @@ FIRST_CLUSTERS = 40
 LARGEST_SAMPLE, MOST_STEPS = 3000, 600_000
 # Profiles cost far less than distances, so archetypes are settled on many more.
 MOST_PROFILES = 30_000
-# One answer and six are different strategies, if few students give the numbers between.
-LONGER = 1.45
+# One answer and six are different strategies, if few students give the numbers between. Clusters
+# are neighbours if one does no action much more often than the other, nor is much larger.
+MORE, OFTENER, LARGER = 1.3, 1.45, 2
+# In a shorter sequence, one stray action would be too large a share.
+SHORT = 12
 SUBMITTING = re.compile(r"(?i)submit|hand.?in\b")
 
 
@@ -34,6 +41,8 @@ class Settings:
     archetypes: int | None = None
     seed: int = 0
     sample: int = LARGEST_SAMPLE
+    # Actions that are all taken for one, and never named.
+    rare: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Clustering:
 def cluster(sequences: pl.Series, settings: Settings) -> Clustering:
     """Affinity propagation finds many small clusters. Those with the same patterns are merged, and
     then the nearest are joined."""
-    distinct = sequences.to_frame("actions").group_by("actions").len()
+    distinct = masked(sequences, settings.rare).to_frame("actions").group_by("actions").len()
     # In an order of their own, so that the order of the rows changes nothing.
     distinct = distinct.sort(pl.col("actions").list.join("\n"))
     random = np.random.default_rng(settings.seed)
@@ -58,7 +67,10 @@ def cluster(sequences: pl.Series, settings: Settings) -> Clustering:
     loose = unordered(ordered, delimiters)
     counts = Counts.of(loose)
     terms = counts.commonest(MOST_TERMS, 1, weights)
-    points = profiles(counts, terms, loose.list.len())
+    lengths = loose.list.len()
+    longer = np.quantile(lengths, 0.9, weights=weights, method="inverted_cdf")
+    shortest = min(int(longer), SHORT)
+    points = profiles(counts, terms, lengths.clip(shortest))
 
     affordable = max(int(MOST_STEPS / ordered.list.len().to_numpy().mean()), 2 * FIRST_CLUSTERS)
     size = affordable * settings.sample // LARGEST_SAMPLE
@@ -66,10 +78,12 @@ def cluster(sequences: pl.Series, settings: Settings) -> Clustering:
     distance = SequenceDistance.fit(distinct["actions"], distinct["len"].to_numpy())
     labels = _propagated(distance, ordered.gather(drawn), own_weights, settings.seed)
     merged = _merged(loose.gather(drawn), own_weights, labels)
+    if len(np.unique(merged)) < (settings.archetypes or 1):
+        merged = labels
     first = Partition.of(points[drawn], own_weights, merged)
     best = readable(first, settings.archetypes).extended(points, weights).settled()
     centres = best.centres[np.argsort(-best.sizes, kind="stable")].round(5)
-    sorter = Sorter(delimiters, terms, centres.tolist())
+    sorter = Sorter(delimiters, terms, centres.tolist(), shortest)
     clusters = len(np.unique(labels))
     return Clustering(sorter, distinct.height, len(drawn), clusters, best.overlap())
 
@@ -90,9 +104,10 @@ def _delimiters(sequences: pl.Series, weights: Floats, named: list[str] | None) 
     if named is not None:
         return [action for action in actions if action.casefold() in map(str.casefold, named)]
     found = list(filter(SUBMITTING.search, actions))
-    holders = sequences.list.eval(pl.element().is_in(found)).list.any().to_numpy()
-    # Where few sequences are handed in, it is not what divides the work.
-    return found if found and np.average(holders, weights=weights) >= 0.5 else []
+    is_found = pl.element().is_in(found)
+    turns = sequences.list.eval(is_found.rle_id().filter(is_found)).list.n_unique().to_numpy()
+    # An action that only ends the work, or that few sequences have, does not divide it.
+    return found if np.average(turns > 1, weights=weights) >= 0.5 else []
 
 
 def _propagated(
@@ -120,15 +135,19 @@ def _propagated(
 
 
 def _merged(sequences: pl.Series, weights: Floats, labels: Rows) -> Rows:
-    """Clusters with one backbone become one, except across a leap in their lengths."""
-    lengths, found = sequences.list.len().to_numpy(), []
-    for label in np.unique(labels):
-        own = labels == label
-        pattern = backbone(sequences.filter(own), weights[own])
-        found.append((np.average(lengths[own], weights=weights[own]), label, pattern))
-    merged, last = labels.copy(), dict[tuple[str, ...], tuple[float, int]]()
-    for length, label, pattern in sorted(found):
-        is_same = pattern and pattern in last and length <= LONGER * last[pattern][0]
-        last[pattern] = length, last[pattern][1] if is_same else label
-        merged[labels == label] = last[pattern][1]
-    return merged
+    """Clusters with one backbone become one, except across a leap in how often an action is done.
+    A few strays between two large clusters are no bridge."""
+    labels = np.unique_inverse(labels).inverse_indices
+    sizes, alike = np.bincount(labels, weights), defaultdict(list)
+    for label in range(len(sizes)):
+        if pattern := backbone(sequences.filter(labels == label), weights[labels == label]):
+            alike[pattern].append(label)
+    counts, links = Counts.of(sequences), np.zeros((len(sizes), len(sizes)), bool)
+    for pattern, own in alike.items():
+        done = counts.only(list(set(pattern))).toarray()
+        usual = {n: np.average(done[labels == n], 0, weights[labels == n]) for n in own}
+        for one, other in combinations(own, 2):
+            few, many = np.sort([usual[one], usual[other]], axis=0)
+            is_near = (many <= np.maximum(few + MORE, few * OFTENER)).all()
+            links[one, other] = is_near and 1 / LARGER <= sizes[one] / sizes[other] <= LARGER
+    return np.asarray(connected_components(links, directed=False)[1][labels])

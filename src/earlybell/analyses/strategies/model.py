@@ -35,6 +35,8 @@ class Sorter(Struct, frozen=True):
     delimiters: list[str]
     terms: list[str]
     centres: list[list[float]]
+    # A sequence counts as at least this long.
+    shortest: int = 1
 
 
 class Activity(Struct, frozen=True):

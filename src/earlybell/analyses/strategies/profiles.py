@@ -12,12 +12,13 @@ import polars as pl
 from scipy.spatial.distance import cdist
 
 from earlybell.analyses.strategies.model import Sorter
-from earlybell.features.sequences_counts import THEN, Counts
+from earlybell.analyses.strategies.rarities import RARE, masked
+from earlybell.features.sequences_counts import Counts
 from earlybell.learn.counting import Floats
 from earlybell.learn.resampling import Rows
 
 MOST_TERMS = 2000
-# A stray action makes two stray pairs, so a pair counts for less.
+# In predicting, a pair counts for less than an action, since one stray action makes two pairs.
 PAIR = 0.5
 MOST_ROUNDS, RESTLESS = 20, 0.005
 # Added to squared distances, so that a few identical sequences are no perfect cluster.
@@ -37,8 +38,8 @@ def unordered(sequences: pl.Series, delimiters: list[str]) -> pl.Series:
 
 
 def profiles(counts: Counts, terms: list[str], lengths: pl.Series) -> Any:
-    weights = np.where([THEN in term for term in terms], PAIR, 1) / (1 + PAIR)
-    shares = counts.only(terms).multiply(weights).multiply(1 / lengths.to_numpy()[:, None])
+    # Half for the actions, and half for the pairs.
+    shares = counts.only(terms).multiply(0.5 / lengths.to_numpy()[:, None])
     return shares.tocsr().sqrt()
 
 
@@ -48,8 +49,11 @@ def sort(sorter: Sorter, sequences: pl.Series) -> Rows:
 
 
 def distances_to_centres(sorter: Sorter, sequences: pl.Series) -> Floats:
+    if RARE in sorter.terms:
+        actions = set(sequences.explode(empty_as_null=False).unique())
+        sequences = masked(sequences, actions - set(sorter.terms))
     counts = Counts.of(unordered(sequences, sorter.delimiters))
-    points = profiles(counts, sorter.terms, sequences.list.len())
+    points = profiles(counts, sorter.terms, sequences.list.len().clip(sorter.shortest))
     return squared_distances(points, np.array(sorter.centres))
 
 

@@ -14,7 +14,9 @@ SEQUENCES_FOR_EACH, FEWEST_FOR_EACH = 20, 4
 # is a real group's.
 LOW_FLOOR, HIGH_FLOOR, REAL_STEP = 0.003, 0.02, 1.35
 # What a step counts for beside the separation.
-STEP_POWER = 0.3
+STEP_POWER = 0.6
+# Groups that end in such a step stand, however much noise lies between them.
+CLEAR_STEP = 2.8
 
 
 def readable(partition: Partition, wanted: int | None) -> Partition:
@@ -28,18 +30,21 @@ def readable(partition: Partition, wanted: int | None) -> Partition:
     def at_most(count: int) -> Partition:
         return [each for each in path if len(each.sizes) <= count][-1]
 
-    best, sequences = _natural(path), int(partition.weights.sum())
+    (best, step), sequences = _natural(path), int(partition.weights.sum())
     fewest = max(min(FEWEST, sequences // FEWEST_FOR_EACH), 2)
-    if best.overlap() > BLURRED:
+    if best.overlap() > BLURRED and step < CLEAR_STEP:
         return at_most(max(min(USUAL, sequences // SEQUENCES_FOR_EACH), fewest, len(best.sizes)))
     # Two groups, such as right at once and not, say little if more would explain the rest.
     if len(best.sizes) == 2 and at_most(fewest).spread() < 0.4 * best.spread():
         return at_most(fewest)
+    # Nor does one sequence that is most of the work settle how many ways there are in the rest.
+    if len(best.sizes) < fewest and partition.weights.max() > sequences / 2:
+        return at_most(fewest)
     return best
 
 
-def _natural(path: list[Partition]) -> Partition:
-    """The path runs from one group up."""
+def _natural(path: list[Partition]) -> tuple[Partition, float]:
+    """The best partition and its step. The path runs from one group up."""
     spreads = [(len(each.sizes), each.spread()) for each in path]
     gains = np.array([*(max(a - b, 0) / (m - n) for (n, a), (m, b) in pairwise(spreads)), 0])
     candidates = [each for each in path[1:] if len(each.sizes) <= MOST] or path[1:2]
@@ -48,4 +53,5 @@ def _natural(path: list[Partition]) -> Partition:
         for floor in (LOW_FLOOR, HIGH_FLOOR)
     )
     best = np.argmax(fine**STEP_POWER * [each.separation() for each in candidates])
-    return candidates[max([best, *np.flatnonzero(coarse >= REAL_STEP)])]
+    best = max([best, *np.flatnonzero(coarse >= REAL_STEP)])
+    return candidates[best], fine[best]

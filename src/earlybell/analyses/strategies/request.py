@@ -20,6 +20,12 @@ class Request:
     names: Mapping[str, str | None]
     seed: int
 
+    @property
+    def dividing(self) -> list[str] | None:
+        """The delimiters. None leaves them to be found."""
+        is_none = [name.casefold() for name in self.delimiters] == ["none"]
+        return [] if is_none else self.delimiters or None
+
     def __post_init__(self) -> None:
         refuse_bad_seed(self.seed)
         if self.archetypes is not None and not 1 <= self.archetypes <= MOST_ARCHETYPES:
