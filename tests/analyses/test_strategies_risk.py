@@ -52,6 +52,13 @@ def test_a_week_that_the_log_has_not_reached_is_not_learned_from():
         earlybell.strategies(course(7), fail="bad=true", week=3)
 
 
+def test_not_being_back_a_day_after_the_week_is_not_stopping():
+    def outcomes(days):
+        return earlybell.strategies(course(days).drop("bad"), week=1).students["outcome"].count()
+
+    assert (outcomes(9), outcomes(21)) == (0, 30)
+
+
 def test_a_course_gets_no_risk_before_the_models_week(by_week):
     result = earlybell.strategies(course(7), model=by_week)
     assert result.students["risk"].count() == 0

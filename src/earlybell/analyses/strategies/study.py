@@ -26,6 +26,7 @@ DAY = 86_400
 QUIET_DAYS = 3, 7
 # The share of the students of either outcome who may have fewer sequences than are predicted from.
 SHORT = 0.1
+WEEKS_TO_COME_BACK = 2
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def read_study(
     if not rule and len(phases) == 1 and "failed" in work.about and work.about["failed"].count():
         rule = FAILED
     stopped = _by_rule(work, rule) if rule else _absent_later(work, actions, phases)
+    if recipe.week and not rule and is_learning:
+        stopped = _known_where_long_enough(work, stopped, recipe.week)
     first = recipe.first
     if is_learning and unfinished:
         stopped = _known_where_finished(work, stopped, unfinished)
@@ -151,6 +154,18 @@ def _known_where_finished(
             "Give an earlier week, or a newer log."
         )
     return stopped.clone().scatter(is_unfinished.arg_true(), None)
+
+
+def _known_where_long_enough(work: Work, stopped: pl.Series, week: int) -> pl.Series:
+    """A few days after the week, most of those not yet seen again have not stopped."""
+    too_short = list(_unfinished(work, week + WEEKS_TO_COME_BACK))
+    is_unknown = work.students["course"].is_in(too_short)
+    if stopped.filter(is_unknown).count():
+        work.account.notes.append(
+            f"Absence counts as stopping only where the log runs {WEEKS_TO_COME_BACK} weeks past "
+            f"week {week}. Give an earlier week, a newer log or --fail."
+        )
+    return stopped.clone().scatter(is_unknown.arg_true(), None)
 
 
 def _by_rule(work: Work, text: str) -> pl.Series:
