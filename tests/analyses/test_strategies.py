@@ -244,3 +244,16 @@ def test_datashop_has_readable_archetypes():
     assert names[0] == "just CORRECT"
     assert "INCORRECT, then CORRECT" in names
     assert any("HINT" in name for name in names)
+
+
+def test_an_action_that_names_a_classmate_is_not_saved(tmp_path):
+    """Each pair of students messages one of the two, and the pairs share their outcome."""
+    rows = [
+        (f"kid{n:02}", place, action, n // 2 % 2 == 0)
+        for n in range(40)
+        for place in range(3)
+        for action in ("open", f"message kid{n // 2 * 2:02}", "read" if n % 3 else "skip", "close")
+    ]
+    log = pl.DataFrame(rows, ["student", "sequence", "action", "bad"], orient="row")
+    earlybell.strategies(log, fail="bad=true", save=tmp_path / "model.json")
+    assert "kid" not in (tmp_path / "model.json").read_text()

@@ -21,6 +21,7 @@ from earlybell.analyses.strategies.model import (
     Weights,
 )
 from earlybell.analyses.strategies.predictors import Predictors
+from earlybell.analyses.strategies.rarities import FEWEST_STUDENTS
 from earlybell.learn.bending import fit_bent
 from earlybell.learn.boosted import fit_boosted
 from earlybell.learn.calibration import Platt, kappa_threshold
@@ -30,7 +31,7 @@ from earlybell.learn.resampling import Rows, Splits, folds
 INNER_FOLDS = 3
 # With this many of the rarer class, trees add more to the patterns than another regression does.
 AMPLE = 500
-MOST_PATTERNS, FEWEST_HOLDERS = 3000, 2
+MOST_PATTERNS = 3000
 INVERSE_PENALTIES = (0.03, 0.1, 0.3, 1, 3, 10)
 BLANK = Predictor("", {}, [], [], None, None, Platt(0, 1), 0.5)
 
@@ -69,7 +70,7 @@ def _bent_table(predictor: Predictor, predictors: Predictors) -> Floats:
 
 def common_patterns(predictors: Predictors, rows: Rows) -> list[str]:
     is_learning = np.bincount(rows, minlength=len(predictors.who)).astype(float)
-    return predictors.done.commonest(MOST_PATTERNS, FEWEST_HOLDERS, is_learning) or [""]
+    return predictors.done.commonest(MOST_PATTERNS, FEWEST_STUDENTS, is_learning) or [""]
 
 
 def learn(
