@@ -22,6 +22,16 @@ def test_a_model_saved_by_a_release_gives_the_risks_that_it_gave_then(model):
     )
 
 
+@pytest.mark.parametrize("method", ["blend", "vote"])
+def test_a_forecast_saved_by_a_release_gives_the_risks_that_it_gave_then(method):
+    model = STORED / "forecast" / f"v1-{method}.json"
+    risks = earlybell.forecast(model.with_name("cohort.csv"), model=model).students
+    then = pl.read_csv(model.with_suffix(".csv"))
+    assert dict(risks.select("student", "risk").rows()) == pytest.approx(
+        dict(then.rows()), abs=1e-5
+    )
+
+
 def test_the_starter_is_small_and_learned_nothing_from_2014j():
     card = open_model(STARTER_FILE).card
     assert STARTER_FILE.stat().st_size < 30_000
