@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike, NDArray
 
 # Runs that start closer together than this belong to one term.
 TERM_GAP = timedelta(weeks=8)
@@ -58,9 +59,14 @@ def _has_enough(rows: pl.DataFrame, masks: list[pl.Series]) -> bool:
 
 
 def grouped(rows: pl.DataFrame, by: str, folds: int, seed: int) -> list[Split]:
-    """All rows of one group fall in one fold, and failures are spread evenly over the folds."""
-    groups = rows.group_by(by).agg(pl.col("failed").mean()).sort(by)
-    shuffled = groups[np.random.default_rng(seed).permutation(groups.height)]
-    dealt = shuffled.sort("failed", maintain_order=True).select(by, fold=pl.row_index() % folds)
-    fold = rows.select(by).join(dealt, on=by, maintain_order="left")["fold"]
-    return [Split(fold != number, fold == number) for number in range(min(folds, groups.height))]
+    fold = pl.Series(dealt(rows[by], rows["failed"], folds, seed))
+    return [Split(fold != number, fold == number) for number in range(fold.n_unique())]
+
+
+def dealt(groups: ArrayLike, outcomes: ArrayLike, folds: int, seed: int) -> NDArray[np.int64]:
+    """Each row's fold. A group stays in one, and outcomes are spread evenly over them."""
+    rows = pl.DataFrame({"group": groups, "outcome": outcomes})
+    means = rows.group_by("group").agg(pl.mean("outcome").round(9)).sort("group")
+    shuffled = means[np.random.default_rng(seed).permutation(means.height)]
+    hands = shuffled.sort("outcome", maintain_order=True).with_columns(fold=pl.row_index() % folds)
+    return rows.join(hands, on="group", maintain_order="left")["fold"].cast(pl.Int64).to_numpy()

@@ -17,6 +17,7 @@ from earlybell.analyses.procrastination.behaviour import LEVEL_SO_FAR, NAMES
 from earlybell.analyses.procrastination.model import Bayes, Line, Predictor, SoFar, within_range
 from earlybell.analyses.procrastination.scale import LEVELS, Levels
 from earlybell.evaluation.agreement import kappa
+from earlybell.evaluation.splits import dealt
 from earlybell.learn.boruta import Boruta
 from earlybell.learn.counting import Flags, Floats
 from earlybell.learn.naive_bayes import MixedNB
@@ -69,11 +70,7 @@ class Examples:
 
 
 def folds_of(examples: Examples, folds: int, seed: int) -> Levels:
-    """Each row's fold. Dealing people out by severity spreads every level over the folds."""
-    _, person = np.unique(examples.people, return_inverse=True)
-    severity = np.bincount(person, examples.severity) / np.bincount(person)
-    order = np.lexsort([np.random.default_rng(seed).random(len(severity)), severity])
-    return (order.argsort() % folds)[person]
+    return dealt(examples.people, examples.severity, folds, seed)
 
 
 def select(examples: Examples, runs: int, seed: int) -> Boruta | None:
