@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING
 
 from earlybell.api.reading import convert, read
 from earlybell.api.risk import check, train, weekly_features
-from earlybell.api.strategies import strategies
 from earlybell.errors import InputError
 from earlybell.report.results import CheckResult, ConvertResult, ForecastResult, TrainResult
-from earlybell.report.strategies.result import StrategiesResult
 from earlybell.tables import Tables, as_of, end_of_week
 
 if TYPE_CHECKING:
@@ -16,8 +14,10 @@ if TYPE_CHECKING:
     from earlybell.api.demo import demo
     from earlybell.api.forecast import forecast
     from earlybell.api.procrastination import procrastination, procrastination_blanks
+    from earlybell.api.strategies import strategies
     from earlybell.report.behaviour_results import BehaviourResult, ReplaysResult
     from earlybell.report.procrastination.result import ProcrastinationResult
+    from earlybell.report.strategies.result import StrategiesResult
 
 __all__ = [
     "BehaviourResult",
@@ -50,11 +50,13 @@ _MODULES = {
     "BehaviourResult": "report.behaviour_results",
     "ProcrastinationResult": "report.procrastination.result",
     "ReplaysResult": "report.behaviour_results",
+    "StrategiesResult": "report.strategies.result",
     "behaviour": "api.behaviour",
     "demo": "api.demo",
     "forecast": "api.forecast",
     "procrastination": "api.procrastination",
     "procrastination_blanks": "api.procrastination",
+    "strategies": "api.strategies",
 }
 
 

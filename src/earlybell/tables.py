@@ -159,6 +159,18 @@ class Tables:
         return [name for name in columns if name not in SCHEMAS["students"]]
 
 
+class ByCourse(dict[str, pl.DataFrame]):
+    """A table's rows for each course. One that it lacks has no rows."""
+
+    def __init__(self, table: pl.DataFrame) -> None:
+        parts = table.partition_by("course", as_dict=True)
+        super().__init__({str(course): rows for (course,), rows in parts.items()})
+        self.empty = table.clear()
+
+    def __missing__(self, course: str) -> pl.DataFrame:
+        return self.empty
+
+
 def conform(table: pl.DataFrame, kind: str) -> pl.DataFrame:
     """The standard columns first, in their types and empty where absent, then any further ones."""
     schema = SCHEMAS[kind]

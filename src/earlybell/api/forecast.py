@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
+from earlybell.analyses.forecast import forecasting
 from earlybell.analyses.forecast.model import ForecastModel
 from earlybell.errors import InputError
 from earlybell.modelfile import open_as
@@ -36,9 +37,6 @@ def forecast(
     protected attributes and copies of the outcome are left out unless named in `use`. `audit`
     names columns between whose groups the errors are compared, which are never predicted from.
     """
-    # Imported here so that `check` need not wait for it.
-    from earlybell.analyses.forecast import forecasting
-
     mapping = Options.of({"column": column}).column
     request = forecasting.Request(
         fail, method, by, as_list(use), as_list(ignore), mapping, seed, as_list(audit)

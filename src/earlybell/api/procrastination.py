@@ -43,7 +43,7 @@ def procrastination(
     `model` nothing is learned, and the profile may be all that there is. `actions` is an edited
     copy of the file that `procrastination_blanks` writes.
     """
-    # Imported here because scikit-learn and Numba take longer to load than `check` takes to run.
+    # Imported here so that writing the blanks need not wait for scikit-learn and Numba.
     from earlybell.analyses.procrastination import analysis
     from earlybell.analyses.procrastination.model import ProcrastinationModel
     from earlybell.analyses.procrastination.profile import open_profile, roster_of

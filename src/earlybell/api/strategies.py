@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
+from earlybell.analyses.strategies import analysis
 from earlybell.analyses.strategies.model import StrategiesModel
 from earlybell.analyses.strategies.request import Request
 from earlybell.api.reading import Inputs, flattened
@@ -44,9 +45,6 @@ def strategies(
     them. `pause` cuts a course log after so many minutes (30). `use` names columns of students'
     earlier scores. With `model`, sequences are given to its archetypes and students get its risk.
     """
-    # Imported here so that `check` need not wait for it.
-    from earlybell.analyses.strategies import analysis
-
     options = replace(Options.of(reading), use=as_list(use))
     new_names = names_in(Path(names)) if isinstance(names, str | PathLike) else names or {}
     request = Request(

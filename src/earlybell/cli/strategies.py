@@ -11,12 +11,9 @@ from typer import Option
 import earlybell
 from earlybell.cli import options as o
 from earlybell.cli.app import command
-from earlybell.cli.audits import show_audits
 from earlybell.cli.terminal import plain, say, show_account
 from earlybell.readers.options import ReadOptions
 from earlybell.report.pages import percent
-from earlybell.report.strategies import wording
-from earlybell.report.strategies.result import StrategiesResult
 
 
 @command("earlybell strategies actions.csv results.csv --fail 'correct=0'")
@@ -78,7 +75,10 @@ def strategies(
     say(f"Report: {out / 'report.html'}", "bold")
 
 
-def _show(result: StrategiesResult) -> None:
+def _show(result: "earlybell.StrategiesResult") -> None:
+    from earlybell.cli.audits import show_audits
+    from earlybell.report.strategies import wording
+
     found = result.findings
     say(wording.headline(found), "bold")
     table = Table(

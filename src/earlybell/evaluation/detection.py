@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from earlybell.learn.calibration import kappa_of_shares
 from earlybell.learn.counting import Flags, Floats
 
 MEASURES = ["auc", "average_precision", "kappa"]
@@ -56,7 +57,7 @@ def kappa(one: Flags, other: Flags, weights: Floats) -> Floats:
         weights @ flags / weights.sum(axis=1) for flags in (one & other, one, other)
     )
     with np.errstate(invalid="ignore", divide="ignore"):
-        return np.asarray(2 * (both - first * second) / (first + second - 2 * first * second))
+        return kappa_of_shares(both, first, second)
 
 
 def curves(scores: Floats, positive: Flags, points: int = 101) -> tuple[Floats, Floats]:

@@ -52,6 +52,11 @@ def f1_threshold(probabilities: Floats) -> float:
     return float((hits / (np.arange(1, len(hits) + 1) + hits[-1])).max())
 
 
+def kappa_of_shares(both: Floats, first: Floats, second: Floats | float) -> Floats:
+    """Cohen's kappa for two raters of yes or no, from the shares of yes by both and by each."""
+    return np.asarray(2 * (both - first * second) / (first + second - 2 * first * second))
+
+
 def kappa_threshold(probabilities: Floats, weights: Floats) -> float:
     """The cut with the best expected kappa, for calibrated probabilities of weighted cases.
 
@@ -61,7 +66,7 @@ def kappa_threshold(probabilities: Floats, weights: Floats) -> float:
     ordered = probabilities[order]
     hits, flags = np.cumsum(ordered * weights[order]), np.cumsum(weights[order])
     hits, flags, rate = hits[:-1] / flags[-1], flags[:-1] / flags[-1], hits[-1] / flags[-1]
-    kappas = 2 * (hits - flags * rate) / (flags + rate - 2 * flags * rate)
+    kappas = kappa_of_shares(hits, flags, rate)
     # No cut can part equal values.
     kappas[ordered[:-1] == ordered[1:]] = 0
     best = kappas.argmax()

@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from earlybell.evaluation.leaks import CLOSE, COPY, Leak, audit
+from earlybell.learn.calibration import kappa_of_shares
 from earlybell.readers.clips.codes import bare
 from earlybell.readers.ordinary.headers import words_of
 from earlybell.readers.rules import Rule
@@ -63,5 +64,4 @@ def _best_kappa(rows: pl.DataFrame) -> float:
         return 0.0
     levels = levels.sort(pl.col("hits") / pl.col("clips"), descending=True)
     hits, flags = (levels[name].cum_sum().to_numpy() / total for name in ("hits", "clips"))
-    rate = positives / total
-    return float((2 * (hits - flags * rate) / (flags + rate - 2 * flags * rate)).max())
+    return float(kappa_of_shares(hits, flags, positives / total).max())

@@ -24,7 +24,7 @@ from earlybell.progress import track
 from earlybell.readers.options import Options
 from earlybell.readers.ordinary.surveys import as_steps
 from earlybell.readers.sheet import match, unknown_column
-from earlybell.tables import ENROLMENT, WEEK, Account, Tables, as_of, suspended_at
+from earlybell.tables import ENROLMENT, WEEK, Account, ByCourse, Tables, as_of, suspended_at
 
 
 @dataclass(frozen=True)
@@ -72,22 +72,12 @@ class Habits:
     account: Account
 
 
-class _ByCourse(dict[str, pl.DataFrame]):
-    def __init__(self, table: pl.DataFrame) -> None:
-        parts = table.partition_by("course", as_dict=True)
-        super().__init__({str(course): rows for (course,), rows in parts.items()})
-        self.empty = table.clear()
-
-    def __missing__(self, course: str) -> pl.DataFrame:
-        return self.empty
-
-
 def analyse(given: Tables, request: Request) -> Habits:
     if request.model and request.profile:
         given = profiles.with_the_unseen(given, request.profile)
     tables, problems = record.at_their_moments(given, request.week)
     known = record.with_leavers(tables)
-    states, work = record.states_of(known), _ByCourse(given.submissions)
+    states, work = record.states_of(known), ByCourse(given.submissions)
     records = record.records(states, request.seed)
     too_few = {
         course: record.why_no_levels(about, work[course], records.get(course))
@@ -99,7 +89,7 @@ def analyse(given: Tables, request: Request) -> Habits:
         raise InputError(next(iter(too_few.values())))
 
     answers, left_out, groups = _answers(given, known, request)
-    signs = _ByCourse(signs_of(states, answers, request.playbook))
+    signs = ByCourse(signs_of(states, answers, request.playbook))
     read_as = columns_read(answers, request.playbook)
     answers = pl.DataFrame([as_steps(values) for values in answers])
     model, learned = request.model, stages.Learned()
@@ -108,9 +98,9 @@ def analyse(given: Tables, request: Request) -> Habits:
         learned = stages.learn(with_levels, records, answers, request.cutoff, use, request.seed)
         model = ProcrastinationModel([each.stage for each in learned.trials])
 
-    now = _ByCourse(_known_now(tables, model, records, answers, request.seed))
-    students, own_states = _ByCourse(known.students), _ByCourse(states)
-    suspended = _ByCourse(suspended_at(tables, known.courses))
+    now = ByCourse(_known_now(tables, model, records, answers, request.seed))
+    students, own_states = ByCourse(known.students), ByCourse(states)
+    suspended = ByCourse(suspended_at(tables, known.courses))
     classes = []
     for about in track(tables.courses.to_dicts(), "Grouping the students"):
         course = about["course"]

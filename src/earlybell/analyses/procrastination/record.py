@@ -13,7 +13,7 @@ from earlybell.features.enrolment import enrolments
 from earlybell.features.punctuality import tally, task_states
 from earlybell.features.work import tasks
 from earlybell.learn.counting import Floats
-from earlybell.tables import ENROLMENT, Tables, as_of, data_ends
+from earlybell.tables import ENROLMENT, ByCourse, Tables, as_of, data_ends
 from earlybell.words import counted, full_day
 
 HAS_RESULT = pl.any_horizontal(pl.col("submitted", "score", "is_done", "is_late").is_not_null())
@@ -53,8 +53,7 @@ class ClassRecord:
 
 
 def records(states: pl.DataFrame, seed: int) -> dict[str, ClassRecord]:
-    by_course = states.partition_by("course", as_dict=True)
-    return {str(course): ClassRecord(rows, seed) for (course,), rows in by_course.items()}
+    return {course: ClassRecord(rows, seed) for course, rows in ByCourse(states).items()}
 
 
 def states_of(known: Tables) -> pl.DataFrame:

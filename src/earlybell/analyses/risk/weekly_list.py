@@ -1,7 +1,6 @@
 """`check`: whom to contact this week, why, and what has changed since the week before."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
@@ -24,7 +23,17 @@ from earlybell.errors import InputError
 from earlybell.features.timeline import class_activity, weekly_days
 from earlybell.features.weekly import Features, features_of
 from earlybell.modelfile import RiskModel, Trust
-from earlybell.tables import ENROLMENT, WEEK, Account, Apart, Tables, as_of, shown_as, suspended_at
+from earlybell.tables import (
+    ENROLMENT,
+    WEEK,
+    Account,
+    Apart,
+    ByCourse,
+    Tables,
+    as_of,
+    shown_as,
+    suspended_at,
+)
 from earlybell.words import day
 
 SUSPENDED = "probably suspended"
@@ -130,8 +139,8 @@ def _lists(
         .join(weekly_days(known), on=ENROLMENT, how="left")
         .sort("course", "rank")
     )
-    by_course = _by_course(students)
-    tasks, activity = _by_course(features.tasks), _by_course(class_activity(known))
+    by_course = ByCourse(students)
+    tasks, activity = ByCourse(features.tasks), ByCourse(class_activity(known))
     apart = defaultdict(list)
     for person in [*tables.account.apart, *_suspended(tables, known)]:
         apart[person.course].append(person)
@@ -143,7 +152,7 @@ def _lists(
         trusted = _answerable(model, first["evidence"], first["is_familiar"])
         # The starter's record is by week, and was earned without any register.
         is_tested = week and not ("attendance" in kinds and trusted == starter())
-        own_tasks = tasks.get(name, features.tasks.clear())
+        own_tasks = tasks[name]
         lists.append(
             CourseList(
                 course=name,
@@ -196,22 +205,18 @@ def _answerable(model: RiskModel, evidence: str, is_familiar: bool) -> RiskModel
     return model if is_familiar or model == starter() else starter()
 
 
-def _by_course(table: pl.DataFrame) -> Mapping[str, pl.DataFrame]:
-    return {str(key[0]): rows for key, rows in table.partition_by("course", as_dict=True).items()}
-
-
 def _explained(
     rows: pl.DataFrame, features: Features, model: RiskModel, known: Tables, playbook: Playbook
 ) -> pl.DataFrame:
-    classes, tasks = _by_course(rows), _by_course(features.tasks)
+    classes, tasks = ByCourse(rows), ByCourse(features.tasks)
     first_events = known.events.group_by("course").agg(first=pl.min("time"))
     late_log = pl.when(pl.col("first") >= pl.col("start") + WEEK).then(pl.col("first").dt.date())
     courses = known.courses.join(first_events, on="course", how="left")
     dates = courses.select("course", "moment", late_log).rows_by_key("course", unique=True)
     habits, explained = habit_reasons(features.tasks, playbook), []
-    for name, concern in _by_course(with_drivers(rows, model)).items():
+    for name, concern in ByCourse(with_drivers(rows, model)).items():
         moment, log_begins = dates[name]
-        own_tasks = tasks.get(name, features.tasks.clear())
+        own_tasks = tasks[name]
         room = Classroom(classes[name], own_tasks, last_day(moment), log_begins)
         for student in concern.to_dicts():
             habit = habits.get((name, student["student"]))
