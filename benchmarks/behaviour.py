@@ -72,7 +72,7 @@ def accuracy(oulad, scratch):
 
 
 def _shuffled(files):
-    request = Request(Options(column=COLUMNS), LABEL)
+    request = Request(Options.of({"column": COLUMNS}), LABEL)
     study = read_study(files, request.options, LABEL, request.seconds_of_a_clip)
     labels = settle(study, 0)[0]
     groups = learn(study, labels, request).groups

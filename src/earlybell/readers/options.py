@@ -33,7 +33,6 @@ class ReadOptions(TypedDict, total=False):
 class Options:
     """`ReadOptions`, checked and in one form."""
 
-    column: dict[str, str] = field(default_factory=dict)
     # Every pair that was given, since two files may each have their own header for one thing.
     column_pairs: list[tuple[str, str]] = field(default_factory=list)
     fail: str | None = None
@@ -51,6 +50,11 @@ class Options:
     # Its file, which is passed over if it lies in a folder of inputs.
     passed_over: list[Path] = field(default_factory=list)
 
+    @property
+    def column(self) -> dict[str, str]:
+        """The last header that was given for each thing."""
+        return dict(self.column_pairs)
+
     @classmethod
     def of(cls, given: ReadOptions) -> "Options":
         if unknown := given.keys() - ReadOptions.__annotations__.keys():
@@ -60,10 +64,8 @@ class Options:
                 "--download-timezone needs the course's zone beside it, as in "
                 "--timezone Europe/Madrid."
             )
-        pairs = _column_pairs(given.get("column"))
         return cls(
-            column=dict(pairs),
-            column_pairs=pairs,
+            column_pairs=_column_pairs(given.get("column")),
             fail=given.get("fail"),
             ignore=as_list(given.get("ignore")),
             staff=as_list(given.get("staff")),

@@ -55,7 +55,7 @@ def read_tables(sources: Iterable[Source], options: Options) -> Tables:
             use=[],
             elsewhere=[],
             passed_over=[],
-            column={},
+            column_pairs=[],
             ignore=[],
         )
         if rest != Options() or not all(match(name, options.elsewhere) for name in named):

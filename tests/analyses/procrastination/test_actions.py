@@ -92,6 +92,15 @@ def test_a_profile_is_matched_by_name_or_address_but_not_between_namesakes():
     assert "Bo Li could be more than one student" in result.html
 
 
+def test_a_profiles_column_can_be_named_beside_tables_that_are_read_already():
+    tables = earlybell.read(work({"a": "olml"}))
+    profile = frame("who laptop", [("a", "no"), ("steady", "yes")])
+    result = earlybell.procrastination(tables, profile=profile, column="student=who")
+    assert column(result, "theme")["a"] == "limited technology"
+    with pytest.raises(InputError, match="read already"):
+        earlybell.procrastination(tables, profile=profile, column=["student=who", "task=name"])
+
+
 def test_without_a_profile_the_record_itself_is_the_evidence():
     deadlines = [on(day, 17) for day in (4, 11, 12, 13, 25, 32)]
     records = {"stops": "ooommm", "busy": "oLmLoo", "slips": "lollll", "never": "mmmmmm"}

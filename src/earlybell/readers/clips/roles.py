@@ -89,7 +89,7 @@ def open_tables(
             f"--column {min(unknown)}: behaviour has no such column. "
             f"Choose from {listing(SPELLINGS)}."
         )
-    given = options.column_pairs or list(options.column.items())
+    given = options.column_pairs
     chosen = [*{**remembered, **options.column}.values(), *(theirs for _, theirs in given)]
     named = [*chosen, re.split("[<>=!]", label or "")[0], "replay", *datashop.HEADERS]
     headers = {key(name) for names in [named, *SPELLINGS.values()] for name in names} - {""}

@@ -71,7 +71,7 @@ def read_work(
         is_in_log = any(log.sheet.has(name) for log in logs for name in outcome)
         options = replace(
             options,
-            column=chosen,
+            column_pairs=list(chosen.items()),
             fail=None if is_in_log else options.fail,
             passed_over=[Path(sheet.name).resolve() for sheet in filter(_is_result, sheets)],
         )
